@@ -1,0 +1,59 @@
+"""JSON Lines: one document a line."""
+
+import io
+import itertools
+import json
+from collections.abc import Iterator
+from typing import TextIO
+
+from keyx.documents import Document, parse_document
+from keyx.errors import InvalidDocument
+from keyx.sources.source import Refusal, Source
+
+MAX_LINE_CHARS = 32_000_000  # The longest text, with room for its escapes.
+_SKIP_CHARS = 1_000_000
+# Joined files leave byte-order marks between lines, and Windows' `copy` a Ctrl-Z at the end.
+_PADDING = " \t\n\f\xa0\ufeff\x1a"
+
+
+def read_jsonl(source: Source) -> Iterator[Document | Refusal]:
+    # JSON is Unicode. Guessing a code page would let one bad byte garble the accents of every other record.
+    lines = io.TextIOWrapper(source.stream, json.detect_encoding(source.head), errors="surrogateescape")
+    for number in itertools.count(1):
+        try:
+            line = _next_line(lines)
+        except (InvalidDocument, UnicodeError, OSError) as error:
+            yield Refusal(source.name, number, f"cannot read from here on: {error}")
+            return
+        if not line:
+            return
+        if len(line) > MAX_LINE_CHARS:
+            yield Refusal(source.name, number, f"the line is longer than the limit of {MAX_LINE_CHARS:,} characters")
+        elif line := line.strip(_PADDING):
+            try:
+                yield parse_document(_record(line))
+            except InvalidDocument as error:
+                yield Refusal(source.name, number, str(error))
+
+
+def _next_line(lines: TextIO) -> str:
+    """The next line, cut just past the limit. The rest of a longer one is dropped piece by piece."""
+    line = piece = lines.readline(MAX_LINE_CHARS + 1)
+    while len(line) > MAX_LINE_CHARS and piece and not piece.endswith("\n"):
+        piece = lines.readline(_SKIP_CHARS)
+    return line
+
+
+def _record(line: str) -> object:
+    try:
+        line.encode()  # Fails on the surrogates that stand for undecodable bytes.
+        return json.loads(line, strict=False)
+    except UnicodeEncodeError as error:
+        cause = f"not UTF-8 at column {error.start + 1} (Windows-1252, perhaps); save the file as UTF-8"
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}); each line holds one object"
+    except RecursionError:
+        cause = "the JSON is nested too deeply"
+    except ValueError:
+        cause = "a number has too many digits"
+    raise InvalidDocument(cause)
