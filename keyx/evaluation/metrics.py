@@ -1,0 +1,51 @@
+"""F1 at fixed cut-offs and over everything returned."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from keyx.documents import Document
+from keyx.evaluation.forms import metric_form
+
+CUTOFFS = (5, 10, 15)
+
+
+class _Marked(NamedTuple):
+    """One document's distinct predictions, best first, each marked right or wrong."""
+
+    right: list[bool]
+    n_labels: int
+
+
+def evaluate(documents: Sequence[Document], predicted: Sequence[Sequence[str]]) -> dict[str, float]:
+    """Percentages to one decimal, for each document's ranked phrases in `predicted`.
+
+    F1@k is the mean over documents, and charges for k phrases even where fewer were returned. F1@M pools all that
+    was returned. The "present" figures count only labels that occur in the title or text. A document with no label
+    to count is left out, and a figure with no document is 0.
+    """
+    against_all, against_present = [], []
+    for document, phrases in zip(documents, predicted, strict=True):
+        language = document.language
+        ranked = dict.fromkeys(metric_form(phrase, language) for phrase in phrases)
+        labels = {form for label in document.keyphrases or () if (form := metric_form(label, language))}
+        body = f" {metric_form(f'{document.title} {document.text}', language)} "
+        present = {label for label in labels if f" {label} " in body}
+        if labels:
+            against_all.append(_Marked([form in labels for form in ranked], len(labels)))
+        if present:
+            against_present.append(_Marked([form in present for form in ranked], len(present)))
+    return _figures(against_all, "") | _figures(against_present, "present ")
+
+
+def _figures(marked: list[_Marked], prefix: str) -> dict[str, float]:
+    figures = {}
+    for k in CUTOFFS:
+        each = [2 * sum(right[:k]) / (k + n_labels) for right, n_labels in marked]
+        figures[f"{prefix}F1@{k}"] = _percent(sum(each), len(each))
+    n_right = sum(sum(right) for right, _ in marked)
+    figures[f"{prefix}F1@M"] = _percent(2 * n_right, sum(len(right) + n_labels for right, n_labels in marked))
+    return figures
+
+
+def _percent(part: float, whole: int) -> float:
+    return round(100 * (part / whole), 1) if whole else 0.0
