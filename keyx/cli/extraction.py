@@ -1,0 +1,80 @@
+"""`keyx extract` and `keyx evaluate`: a model run over files, with no database."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyx.batching import batches
+from keyx.cli.messages import tell
+from keyx.cli.options import ModelOption, ModeOption, Paths, TopOption, parse_top
+from keyx.cli.reading import Reading
+from keyx.documents import Document
+from keyx.errors import InvalidOption
+from keyx.exports import Format, write_results
+from keyx.results import Mode, Result, Top
+
+BATCH_DOCUMENTS = 256
+BATCH_CHARS = 2_000_000
+
+
+def extract(
+    paths: Paths,
+    top: TopOption = "10",
+    mode: ModeOption = "full",
+    model: ModelOption = None,
+    language: Annotated[str | None, typer.Option(metavar="L", help="Tag every document with this language.")] = None,
+    format: Annotated[Format, typer.Option(help="How results are printed.")] = "table",
+) -> None:
+    """Print the keyphrases of documents. Nothing is stored."""
+    reading = Reading(paths, language)
+    write_results(_results(reading, model, mode, parse_top(top)), format, sys.stdout)
+    reading.exit_if_refused()
+
+
+def evaluate(
+    corpus: Annotated[str, typer.Argument(metavar="CORPUS", help="Documents with their 'keyphrases'.")],
+    top: TopOption = "15",
+    mode: ModeOption = "full",
+    model: ModelOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score a model on labelled documents, in percent."""
+    from keyx import evaluation
+
+    cut = parse_top(top)
+    reading = Reading([corpus])
+    documents = list(reading)
+    labelled = [document for document in documents if document.keyphrases]
+    if not labelled:
+        raise InvalidOption(f"{corpus} holds no document with 'keyphrases' to score against")
+    if len(labelled) < len(documents):
+        tell(
+            f"{len(documents) - len(labelled):,} of {len(documents):,} documents have no 'keyphrases' and are left out"
+        )
+    results = list(_results(labelled, model, mode, cut))
+    if reasons := [result.reason for result in results if result.reason]:
+        tell(f"{len(reasons):,} of {len(results):,} documents were skipped and score zero; the first: {reasons[0]}")
+    figures = evaluation.evaluate(
+        [replace(doc, language=doc.language or result.language) for doc, result in zip(labelled, results, strict=True)],
+        [[keyphrase.phrase for keyphrase in result.keyphrases] for result in results],
+    )
+    typer.echo(json.dumps(figures) if as_json else "\n".join(f"{name:14}{x:5.1f}" for name, x in figures.items()))
+    reading.exit_if_refused()
+
+
+def _results(documents: Iterable[Document], model: Path | None, mode: Mode, top: Top) -> Iterator[Result]:
+    """Load the model now, so that a bad one fails before any output, and extract lazily."""
+    from threadpoolctl import threadpool_limits
+
+    from keyx.extractor import Extractor
+
+    extractor = Extractor.load(model, mode)
+    threadpool_limits(1, user_api="blas")  # The matrices are too small to gain from more.
+    return (
+        result for batch in batches(documents, BATCH_DOCUMENTS, BATCH_CHARS) for result in extractor.extract(batch, top)
+    )

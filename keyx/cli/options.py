@@ -1,0 +1,26 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyx.results import Mode, Top
+
+Paths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH...", help="JSON Lines or plain text files, folders of them, or - for standard input."),
+]
+ModeOption = Annotated[Mode, typer.Option(envvar="KEYX_MODE", help="fast is the feature scorer alone.")]
+ModelOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A folder written by `keyx train`. Default: the starter models.")
+]
+TopOption = Annotated[str, typer.Option(metavar="K|auto", help="Phrases a document; auto is the model's own cut-off.")]
+
+
+def parse_top(value: str) -> Top:
+    if value == "auto":
+        return "auto"
+    if value.isdecimal() and len(value) < 10 and int(value) > 0:
+        return int(value)
+    raise typer.BadParameter(f"{value!r} is neither a whole number from 1 up nor auto", param_hint="--top")

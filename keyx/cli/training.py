@@ -1,0 +1,42 @@
+"""`keyx train`: model bundles from labelled files."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyx.cli.messages import tell
+from keyx.cli.options import ModeOption
+from keyx.cli.reading import Reading
+from keyx.errors import TrainingError
+
+
+def train(
+    corpora: Annotated[list[str], typer.Argument(metavar="CORPUS...", help="Documents with their 'keyphrases'.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Gets one bundle for each language.")],
+    dev: Annotated[str | None, typer.Option(metavar="FILE", help="Labelled documents to tune on.")] = None,
+    recipe: Annotated[str, typer.Option(metavar="R", help="The set of training parameters.")] = "default",
+    mode: ModeOption = "full",
+    seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Fixes the random choices.")] = 0,
+) -> None:
+    """Train models on labelled documents, and print where they are."""
+    if find_spec("torch") is None:
+        raise TrainingError("training needs torch: in keyx's source folder, run pip install '.[train]'")
+    from keyx import training
+
+    reading, dev_reading = Reading(corpora), Reading([] if dev is None else [dev])
+    bundles = training.train(
+        list(reading),
+        out,
+        dev=list(dev_reading),
+        recipe=recipe,
+        mode=mode,
+        seed=seed,
+        corpora=[Path(corpus).name for corpus in corpora],
+        report=tell,
+    )
+    for bundle in bundles:
+        typer.echo(bundle)
+    reading.exit_if_refused()
+    dev_reading.exit_if_refused()
