@@ -56,8 +56,12 @@ def evaluate(
         tell(
             f"{len(documents) - len(labelled):,} of {len(documents):,} documents have no 'keyphrases' and are left out"
         )
+    if n_repeats := len(labelled) - len({document.id for document in labelled}):
+        tell(
+            f"{n_repeats:,} documents repeat an id; each is scored on its own phrases, unlike in tools that join by id"
+        )
     results = list(_results(labelled, model, mode, cut))
-    if reasons := [result.reason for result in results if result.reason]:
+    if reasons := [result.reason for result in results if result.state == "skipped"]:
         tell(f"{len(reasons):,} of {len(results):,} documents were skipped and score zero; the first: {reasons[0]}")
     figures = evaluation.evaluate(
         [replace(doc, language=doc.language or result.language) for doc, result in zip(labelled, results, strict=True)],

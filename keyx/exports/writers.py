@@ -25,7 +25,7 @@ def _write_table(results: Iterable[Result], out: TextIO) -> None:
 
 def _table_lines(result: Result) -> list[str]:
     lines = [f"{result.id} ({result.language})" if result.language else result.id]
-    if result.state != "done":
+    if result.state != "done" or result.reason:
         lines.append(f"  {result.state}: {result.reason}" if result.reason else f"  {result.state}")
     elif not result.keyphrases:
         lines.append("  no keyphrases found")
