@@ -14,6 +14,7 @@ from keyx.sources.source import Refusal, Source
 from keyx.sources.streams import unpack
 
 STDIN = "-"
+MAX_REFUSALS_IN_A_ROW = 10_000  # By then the fault is the file's, and a small gzip can hold millions more.
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -63,4 +64,9 @@ def _is_hidden(name: str) -> bool:
 
 def _read_stream(name: str, path: Path | None, stream: BufferedIOBase) -> Iterator[Document | Refusal]:
     source = Source(name, path, *unpack(stream))
-    return reader_for(source)(source)
+    in_a_row = 0
+    for item in reader_for(source)(source):
+        yield item
+        in_a_row = in_a_row + 1 if isinstance(item, Refusal) else 0
+        if in_a_row == MAX_REFUSALS_IN_A_ROW:
+            raise InvalidDocument(f"gave up after the limit of {in_a_row:,} bad records in a row")

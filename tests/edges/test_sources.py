@@ -97,6 +97,12 @@ def test_a_bad_record_is_refused_alone(read, name, line, cause):
     assert rest == DOCUMENTS
 
 
+def test_a_file_of_nothing_but_bad_records_is_given_up(read):
+    *refusals, last = read("d.jsonl", b"{}\n" * 9_999 + b'{"id": 1, "text": ""}\n' + b"{}\n" * 1_000_000)
+    assert len(refusals) == 20_000
+    assert str(last) == "d.jsonl: gave up after the limit of 10,000 bad records in a row"
+
+
 def test_line_numbers_count_blank_lines(read):
     assert [refusal.line for refusal in read("d.jsonl", b"\r\n{\r\n\r\n{")] == [2, 4]
 
