@@ -1,0 +1,126 @@
+"""From scored candidates to each document's list: distinct subjects, best first, spelt as the text spells them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from keyx.arrays import Array, greatest, group_ids, ranges, run_starts, scramble
+from keyx.results import Keyphrase
+from keyx.text.candidates import Candidates
+from keyx.text.cleaning import spelling
+from keyx.text.words import Trait
+
+MAX_KEYPHRASES = 64  # A bit each in the overlap masks
+_MAX_OVERLAPS = 1  # With phrases above it
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Each document's best candidates, in order of document and then of score."""
+
+    candidates: Candidates
+    rows: Array  # Of `candidates`
+    scores: Array
+
+    @classmethod
+    def of(cls, candidates: Candidates, scores: Array, min_score: float) -> Self:
+        best = greatest(candidates.document, scores, candidates.tokens.n_documents)
+        rows = np.flatnonzero(scores >= np.minimum(best, min_score)[candidates.document])
+        rows = rows[np.lexsort((-scores[rows], candidates.document[rows]))]
+        rows = rows[_ranks(candidates.document[rows]) < MAX_KEYPHRASES]
+        return cls(candidates, rows, scores[rows])
+
+    @cached_property
+    def document(self) -> Array:
+        return np.asarray(self.candidates.document[self.rows])
+
+    @cached_property
+    def rank(self) -> Array:
+        return _ranks(self.document)
+
+    @cached_property
+    def overlaps(self) -> tuple[Array, Array]:
+        """Two masks per entry, with a bit for each rank in its document.
+
+        They mark the entries that share a token with it somewhere, and those that cover it wherever it occurs.
+        """
+        candidates, counts = self.candidates, self.candidates.count[self.rows]
+        occurrences = ranges(candidates.earliest[self.rows], counts)
+        starts = candidates.starts[occurrences]
+        lengths = candidates.ends[occurrences] - starts + 1
+        tokens = ranges(starts, lengths)
+        masks = np.zeros(len(candidates.tokens), dtype=np.uint64)
+        np.bitwise_or.at(
+            masks, tokens, np.repeat(np.repeat(np.uint64(1) << self.rank.astype(np.uint64), counts), lengths)
+        )
+        by_entry = (np.cumsum(lengths) - lengths)[np.cumsum(counts) - counts]
+        return np.bitwise_or.reduceat(masks[tokens], by_entry), np.bitwise_and.reduceat(masks[tokens], by_entry)
+
+
+def keyphrases(shortlist: Shortlist, top: int, min_score: float = 0) -> list[list[Keyphrase]]:
+    """Each document's best `top`. After its first, a phrase needs `min_score`."""
+    tokens = shortlist.candidates.tokens
+    lists: list[list[Keyphrase]] = [[] for _ in range(tokens.n_documents)]
+    picked = _distinct(shortlist, top, min_score)
+    if not picked:
+        return lists
+    first, last = _best_occurrences(shortlist.candidates, shortlist.rows[picked])
+    start, field = tokens.start[first], tokens.field[first]
+    # The dot of a final "D." is the sentence's, though "U.S." keeps its own; and "Plato's" is about Plato.
+    end = tokens.end[last] - (tokens.has(Trait.DOTTED) & tokens.has(Trait.LETTER))[last]
+    end -= 2 * tokens.has(Trait.POSSESSIVE)[last]
+    scores = np.round(shortlist.scores[picked].astype(np.float64), 4)
+    columns = (field, scores, start, end, tokens.field_starts[field])
+    for number, score, begin, stop, origin in zip(*(column.tolist() for column in columns), strict=True):
+        phrase = spelling(tokens.text[begin:stop])
+        lists[number // 2].append(
+            Keyphrase(phrase, score, "text" if number % 2 else "title", begin - origin, stop - origin)
+        )
+    return lists
+
+
+def _distinct(shortlist: Shortlist, top: int, min_score: float) -> list[int]:
+    """Go down each list, passing over entries that add nothing to those above. A prefix never depends on `top`."""
+    if not len(shortlist.rows):
+        return []
+    picked = []
+    taken = 0
+    columns = (column.tolist() for column in (shortlist.rank, shortlist.scores, *shortlist.overlaps))
+    for entry, (rank, score, touching, covering) in enumerate(zip(*columns, strict=True)):
+        if rank == 0:
+            taken = 0
+        elif taken.bit_count() >= top or score < min_score:
+            continue
+        if covering & taken or (touching & taken).bit_count() > _MAX_OVERLAPS:
+            continue
+        taken |= 1 << rank
+        picked.append(entry)
+    return picked
+
+
+def _best_occurrences(candidates: Candidates, rows: Array) -> tuple[Array, Array]:
+    """The first and last token of the occurrence that shows each candidate best.
+
+    The spelling that running text uses most wins: capitals in a title or at a sentence's start say nothing.
+    """
+    tokens, counts = candidates.tokens, candidates.count[rows]
+    occurrences, owner = ranges(candidates.earliest[rows], counts), np.repeat(np.arange(len(rows)), counts)
+    first, last = candidates.starts[occurrences], candidates.ends[occurrences]
+    lengths = last - first + 1
+    members, bounds = ranges(first, lengths), np.cumsum(lengths) - lengths
+    word = tokens.word[members]
+    spellings = group_ids(np.add.reduceat(scramble(word), bounds) + owner.astype(np.uint64))
+    has_capital = np.logical_or.reduceat(tokens.words.has(Trait.CAPITAL)[word], bounds)
+    is_forced = tokens.in_title[first] | (tokens.position_in_sentence[first] == 0)
+    weights = np.where(has_capital, np.where(is_forced, 1 + ~tokens.in_title[first], 100), 200)
+    # An occurrence with no markup, line break or repair in it is the phrase to the letter.
+    extra = tokens.end[last] - tokens.start[first] - np.add.reduceat(tokens.words.length[word].astype(int) + 1, bounds)
+    best = np.lexsort((extra > -1, -np.bincount(spellings, weights)[spellings], owner))[np.cumsum(counts) - counts]
+    return first[best], last[best]
+
+
+def _ranks(documents: Array) -> Array:
+    places = np.arange(len(documents))
+    return np.asarray(places - np.maximum.accumulate(places * run_starts(documents)))

@@ -1,0 +1,106 @@
+"""The phrases that could be a document's keyphrases, and where each occurs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from keyx.arrays import Array, greatest, group_ids, run_starts, scramble, within
+from keyx.text.grammar import Grammar, edge_grammar, phrase_grammar
+from keyx.text.tokens import Tokens
+from keyx.text.words import Trait
+
+
+@dataclass(frozen=True)
+class CandidateRules:
+    max_words: int
+    min_count: int  # For a phrase that is not in the document's opening. An abstract is all opening.
+    opening_words: int
+    grammar: Literal["phrase", "edges"]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Candidates in order of document, and their occurrences in order of candidate, then of place."""
+
+    tokens: Tokens
+    tags: Array  # (tags, tokens)
+    key: Array  # Per candidate: the hash of its `phrase_key`
+    owner: Array  # Per occurrence: its candidate
+    starts: Array  # Per occurrence: its first token
+    ends: Array  # Per occurrence: its last token
+    is_fragment: Array  # Per candidate: wherever it occurs, it only describes the next word
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+    @cached_property
+    def count(self) -> Array:
+        return np.bincount(self.owner, minlength=len(self))
+
+    @cached_property
+    def earliest(self) -> Array:
+        """Each candidate's first occurrence."""
+        return np.flatnonzero(run_starts(self.owner))
+
+    @cached_property
+    def first(self) -> Array:
+        """The first token of each candidate's first occurrence."""
+        return np.asarray(self.starts[self.earliest])
+
+    @cached_property
+    def last(self) -> Array:
+        return np.asarray(self.ends[self.earliest])
+
+    @cached_property
+    def n_words(self) -> Array:
+        return np.asarray(self.last - self.first + 1)
+
+    @cached_property
+    def document(self) -> Array:
+        return np.asarray(self.tokens.document[self.first])
+
+    @cached_property
+    def members(self) -> Array:
+        """(longest, candidates): each candidate's tokens, its last one repeated to fill the column."""
+        return np.asarray(np.minimum(self.first + np.arange(self.n_words.max(initial=1))[:, None], self.last))
+
+
+def table_hash(keys: Array) -> Array:
+    """The 32 bits by which a `Table` knows a phrase."""
+    return (scramble(keys) >> np.uint64(32)).astype(np.uint32)
+
+
+def find_candidates(tokens: Tokens, tags: Array, rules: CandidateRules, language: str) -> Candidates:
+    grammar = phrase_grammar(tokens, tags, language) if rules.grammar == "phrase" else edge_grammar(tokens, tags)
+    starts, ends, keys = _occurrences(tokens, grammar, rules.max_words)
+    groups = group_ids(within(tokens.document[starts], keys))
+    counts = np.bincount(groups)
+    in_opening = greatest(groups, (tokens.depth[starts] < rules.opening_words).astype(np.int64), len(counts))
+    kept = np.flatnonzero(((counts >= rules.min_count) | (in_opening > 0))[groups])
+    kept = kept[np.argsort(groups[kept] * len(tokens) + starts[kept])]
+    is_earliest = run_starts(groups[kept])
+    owner = np.cumsum(is_earliest) - 1
+    is_fragment = np.bincount(owner, ~grammar.describes_next[ends[kept]]) == 0
+    return Candidates(tokens, tags, keys[kept[is_earliest]], owner, starts[kept], ends[kept], is_fragment)
+
+
+def _occurrences(tokens: Tokens, grammar: Grammar, max_words: int) -> tuple[Array, Array, Array]:
+    """The first token, last token and key hash of every allowed run of words."""
+    key, shift = tokens.words.key[tokens.word], tokens.words.key_shift[tokens.word]
+    continues = grammar.continues & ~run_starts(tokens.sentence)
+    singles = np.flatnonzero(grammar.stands_alone)
+    found = [(singles, singles, key[singles])]
+    starts = np.flatnonzero(grammar.opens)
+    plurals = np.cumsum(tokens.has(Trait.FINAL_S))
+    keys = key[starts]
+    for reach in range(1, max_words):
+        going = continues[starts + reach]
+        starts = starts[going]
+        ends = starts + reach
+        keys = keys[going] * shift[ends] + key[ends]
+        whole = grammar.closes[ends] & ~(grammar.needs_plural[ends] & (plurals[ends - 1] == plurals[starts - 1]))
+        found.append((starts[whole], ends[whole], keys[whole]))
+    starts, ends, keys = (np.concatenate(column) for column in zip(*found, strict=True))
+    return starts, ends, keys

@@ -1,0 +1,77 @@
+"""Where in a phrase each token may stand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from keyx.arrays import Array, run_starts
+from keyx.text.lexicon import Tag
+from keyx.text.tokens import Tokens
+from keyx.text.words import Trait
+
+_ADJECTIVES_FOLLOW_NOUNS = frozenset(["es"])
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """A truth value per token."""
+
+    opens: Array
+    continues: Array
+    closes: Array
+    stands_alone: Array
+    needs_plural: Array  # It closes only a phrase that holds a plural for it to agree with.
+    describes_next: Array  # As "cone-beam" does in "cone-beam scanner"
+
+
+def edge_grammar(tokens: Tokens, tags: Array) -> Grammar:
+    """Any words that start and end with a noun or an adjective, as in Aquino and Lanzarini."""
+    is_edge = tokens.is_word & (tags.argmax(axis=0) <= Tag.ADJECTIVE)
+    never = np.zeros_like(is_edge)
+    return Grammar(is_edge, tokens.is_word, is_edge, is_edge, needs_plural=never, describes_next=never)
+
+
+def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
+    """Noun phrases. The thresholds lean towards keeping a doubtful word: the scorer sees the same probabilities."""
+    noun, adjective = tags[Tag.NOUN] + tags[Tag.NAME], tags[Tag.ADJECTIVE]
+    link = tags[Tag.PREPOSITION] + tags[Tag.DETERMINER] + tags[Tag.CONJUNCTION]
+    is_number = tokens.has(Trait.NUMBER)
+    is_term = tokens.has(Trait.INNER_CAPITAL, Trait.DIGIT) & ~is_number & ~_is_shouted(tokens)  # IL-6, WHO, mRNA
+    # spaCy's stop lists hold real nouns and adjectives too: "poder judicial", "adulto mayor", "side effects".
+    is_stop = tokens.has(Trait.STOP_WORD, Trait.OTHER_LANGUAGE) & (tags[Tag.NOUN] + adjective < 0.7)
+    is_content = tokens.is_word & ~is_number & (is_term | ~is_stop)
+    is_noun = is_content & (is_term | ((noun > 0.25) & (noun > adjective / 2)))
+    is_modifier = is_content & (noun + adjective + tags[Tag.PARTICIPLE] > 0.25)
+    is_inner = is_modifier | (link > 0.5)
+    needs_plural = describes_next = np.zeros_like(is_noun)
+    if language in _ADJECTIVES_FOLLOW_NOUNS:
+        # After a noun, an adjective belongs to that noun: "análisis crítico del modelo".
+        opens = is_noun | (is_content & (adjective > 0.25) & (np.roll(noun + adjective, 1) < 0.5))
+        closes = is_noun | is_modifier
+        needs_plural = tokens.has(Trait.FINAL_S) & (noun < 0.2) & ~is_term
+        is_inner |= tokens.has(Trait.NEGATION) & (np.roll(adjective, -1) > 0.5)  # "sistemas no lineales"
+    else:
+        gerund = is_content & (tags[Tag.GERUND] > 0.25)
+        is_noun |= gerund & (noun > 0.05)  # "clustering"
+        qualifies = gerund & (np.roll(tags[Tag.DETERMINER] + adjective, 1) > 0.5)  # "the receding horizon"
+        opens, closes = is_noun | is_modifier | qualifies, is_noun
+        noun_follows = np.roll((noun > 0.9) & ~run_starts(tokens.sentence), -1)
+        describes_next = noun_follows & ~is_term & (tags[Tag.NAME] < 0.5)
+    is_label = tokens.has(Trait.LETTER) & tokens.has(Trait.CAPITAL) & (link < 0.5)  # "vitamin A", "C language"
+    is_version = is_number & (tokens.words.length[tokens.word] <= 6)  # "Web 2.0", "type 2 diabetes"
+    is_stray = tokens.has(Trait.LETTER) & ~is_label & ~is_number
+    closes = (closes | is_label | is_version) & ~is_stray
+    return Grammar(
+        opens=opens & ~is_stray,
+        continues=tokens.is_word & (opens | closes | is_inner),
+        closes=closes,
+        stands_alone=is_noun & ~tokens.has(Trait.LETTER),
+        needs_plural=needs_plural,
+        describes_next=describes_next,
+    )
+
+
+def _is_shouted(tokens: Tokens) -> Array:
+    """Capitals among capitals are a heading's, and mark no acronym."""
+    upper = tokens.has(Trait.ALL_CAPITALS) & ~tokens.has(Trait.DIGIT)
+    return np.asarray(upper & (np.roll(upper, 1) | np.roll(upper, -1)))

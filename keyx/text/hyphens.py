@@ -1,0 +1,49 @@
+"""Words that a line end has broken in two."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from keyx.text.cleaning import FILLER, spelling
+
+Dictionary = Callable[[Sequence[str]], Sequence[bool]]
+
+_LETTERS = rf"[^\W_](?:[^\W_]|[{FILLER}\u0300-\u036f]){{0,40}}"
+_BREAK = re.compile(rf"([-‐{FILLER}])(?<=[\w{FILLER}].)[ \t]*\r?\n[ \t]*(?=({_LETTERS}))")
+_LAST_WORD = re.compile(rf"{_LETTERS}$")
+_WORD = re.compile(r"\w+(?:-\w+)?")
+_CONJUNCTIONS = frozenset(["and", "or", "to", "y", "e", "o", "u"])  # "pre- and post-test"
+
+
+def rejoin(text: str, are_words: Dictionary) -> str:
+    """Mend "treat-\\nment" and "cost-\\neffective" in a cleaned text, keeping its length.
+
+    The text's own spelling elsewhere decides whether a hyphen stays; failing that, the dictionary does.
+    """
+    breaks = [
+        (found, spelling(head[0]).lower(), spelling(found[2]))
+        for found in (_BREAK.finditer(text) if "\n" in text else ())
+        # A filler that pads an accent or a tag at a line's end is no hyphen; a real soft hyphen follows a plain letter.
+        if (found[1] != FILLER or (text[found.start() - 1].isascii() and found[2].islower()))
+        and found[2] not in _CONJUNCTIONS
+        and (head := _LAST_WORD.search(text, max(0, found.start() - 40), found.start()))
+    ]
+    if not breaks:
+        return text
+    used = set(_WORD.findall(spelling(" ".join(set(text.lower().split())))))
+    asked = [word.lower() for _, head, tail in breaks for word in (head, tail, head + tail)]
+    known = {word for word, is_word in zip(asked, are_words(asked), strict=True) if is_word}
+    pieces, position = [], 0
+    for found, head, tail in breaks:
+        hyphen = "-" if found[1] != FILLER and _is_compound(head, tail, used, known) else ""
+        pieces += [text[position : found.start()], hyphen.ljust(len(found[0]), FILLER)]
+        position = found.end()
+    return "".join([*pieces, text[position:]])
+
+
+def _is_compound(head: str, tail: str, used: set[str], known: set[str]) -> bool:
+    lower = tail.lower()
+    if f"{head}-{lower}" in used or head + lower in used:
+        return head + lower not in used
+    if head + lower in known:
+        return False
+    return not head.isalpha() or not tail[0].islower() or (head in known and lower in known)

@@ -1,0 +1,160 @@
+"""One phrase, one key: spellings merge across case, accents, hyphens and number, and nothing else.
+
+A key is for matching only. It need not be a word: "cause" and "causes" meet at "cau".
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from keyx.text.cleaning import spelling
+
+_PART = re.compile(r"\.(?i:net)\b|[^\W_]+(?:[.&/][^\W_]+)*[+#]*")
+_POSSESSIVE = re.compile(r"['’][sS]\b")
+_ACCENT = re.compile("(?<![nN])\u0303|[\u0300-\u0302\u0304-\u036f]")  # Ñ is a letter: "año" is not "ano".
+
+# Words whose final s is no plural ending, and that would otherwise meet another word.
+_ENGLISH_WHOLE = frozenset(
+    [
+        "aids",
+        "arms",
+        "athletics",
+        "economics",
+        "electronics",
+        "ethics",
+        "genetics",
+        "goods",
+        "https",
+        "linguistics",
+        "logistics",
+        "means",
+        "mechanics",
+        "mems",
+        "news",
+        "physics",
+        "politics",
+        "robotics",
+        "sars",
+        "semantics",
+        "species",
+    ]
+)
+_ENGLISH_PLURALS = dict(
+    pair.split(":")
+    for pair in [
+        "aliases:alias",
+        "alumni:alumnus",
+        "appendices:appendix",
+        "atlases:atlas",
+        "automata:automaton",
+        "bacteria:bacterium",
+        "biases:bias",
+        "buses:bus",
+        "calves:calf",
+        "canvases:canvas",
+        "children:child",
+        "corpora:corpus",
+        "crises:crisis",
+        "criteria:criterion",
+        "curricula:curriculum",
+        "diagnoses:diagnosis",
+        "feet:foot",
+        "foci:focus",
+        "formulae:formula",
+        "fungi:fungus",
+        "gases:gas",
+        "genera:genus",
+        "halves:half",
+        "indices:index",
+        "knives:knife",
+        "larvae:larva",
+        "leaves:leaf",
+        "lenses:lens",
+        "lives:life",
+        "loci:locus",
+        "matrices:matrix",
+        "maxima:maximum",
+        "men:man",
+        "metastases:metastasis",
+        "mice:mouse",
+        "midwives:midwife",
+        "minima:minimum",
+        "mitochondria:mitochondrion",
+        "neuroses:neurosis",
+        "nuclei:nucleus",
+        "phenomena:phenomenon",
+        "prognoses:prognosis",
+        "psychoses:psychosis",
+        "quizzes:quiz",
+        "radii:radius",
+        "schemata:schema",
+        "selves:self",
+        "shelves:shelf",
+        "simplices:simplex",
+        "spectra:spectrum",
+        "stimuli:stimulus",
+        "strata:stratum",
+        "taxa:taxon",
+        "teeth:tooth",
+        "vertices:vertex",
+        "wives:wife",
+        "wolves:wolf",
+        "women:woman",
+    ]
+)
+# Applied after the final s has gone, to singulars and plurals alike.
+_ENGLISH_ENDINGS = (
+    ("yse", "ysi"),  # analyses
+    ("these", "thesi"),
+    ("ie", "y"),  # studies, movies
+    ("sse", "ss"),
+    ("xe", "x"),
+    ("she", "sh"),
+    ("che", "ch"),  # approaches, caches
+    ("use", "u"),  # viruses, causes
+    ("oe", "o"),  # heroes
+)
+
+
+def phrase_key(phrase: str, language: str) -> str:
+    """Spaces go as hyphens do, so that "waste water", "waste-water" and "wastewater" meet.
+
+    A phrase's key is its words' keys end to end.
+    """
+    singular = _SINGULARS.get(language, str)
+    if not (phrase.isascii() and phrase.isalpha()):
+        phrase = _POSSESSIVE.sub("", without_accents(spelling(phrase)))
+    return "".join(singular(_without_acronym_plural(part).casefold()) for part in _PART.findall(phrase))
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def _without_acronym_plural(word: str) -> str:
+    # Only its capitals tell "PCs" from "GPS".
+    return word[:-1] if len(word) == 3 and word[-1] == "s" and word[:-1].isupper() else word
+
+
+def _english_singular(word: str) -> str:
+    word = _ENGLISH_PLURALS.get(word, word)
+    if len(word) > 3 and word[-1] == "s" and word[-2] != "s" and word not in _ENGLISH_WHOLE:
+        word = word[:-1]
+    if len(word) > 3 and word[-1] == "e":
+        for ending, shared in _ENGLISH_ENDINGS:
+            if word.endswith(ending):
+                return word.removesuffix(ending) + shared
+    return word
+
+
+def _spanish_singular(word: str) -> str:
+    # Spelling cannot tell "red-es" from "sede-s", so a final e goes from the singular too, and then the s of "país".
+    for ending in "ses":
+        if len(word) > 3 and word[-1] == ending and (ending == "s" or word[-2] in "cdijlnrsuxyz"):
+            word = word[:-1]
+    return word[:-1] + "c" if word[-1:] == "z" else word  # luz, luces
+
+
+_SINGULARS: dict[str, Callable[[str], str]] = {"en": _english_singular, "es": _spanish_singular}

@@ -1,0 +1,96 @@
+"""Parts of speech without a spaCy pipeline at serving time.
+
+A lexicon holds how often a pipeline gave each word each tag. A small network then settles each token from the words
+around it, which tells "drainage releases carbon" from "press releases".
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from keyx.arrays import Array, Table, section, sections
+from keyx.networks import Networks
+from keyx.text.tokens import Tokens
+from keyx.text.words import Trait, Words, form_hash
+
+_REACH = 2  # Tokens on either side; as many stand between two fields.
+_TRAITS = (Trait.CAPITAL, Trait.INNER_CAPITAL, Trait.FINAL_S, Trait.HYPHEN, Trait.DIGIT, Trait.FULL_STOP, Trait.MARK)
+
+
+class Tag(IntEnum):
+    NOUN = 0
+    NAME = auto()
+    ADJECTIVE = auto()
+    PARTICIPLE = auto()
+    GERUND = auto()
+    VERB = auto()
+    AUXILIARY = auto()
+    ADVERB = auto()
+    PREPOSITION = auto()
+    DETERMINER = auto()
+    CONJUNCTION = auto()
+    SUBORDINATOR = auto()
+    PRONOUN = auto()
+    PARTICLE = auto()
+    NUMBER = auto()
+    MARK = auto()
+
+
+@dataclass(frozen=True)
+class TagCounts:
+    """Tables with a column per `Tag`. Endings stand in for words that were seen seldom or never."""
+
+    forms: Table
+    long_endings: Table
+    short_endings: Table
+
+    def describe(self, words: Words, rows: Array | slice = slice(None), without: Array | None = None) -> Array:
+        """(rows, inputs): each word's share of each tag, how well it is known, and its shape.
+
+        Training passes each token's own tag as `without`, so that a word seen once looks as an unseen one will.
+        """
+        seen = self.forms.find(words.form)[rows]
+        if without is not None:
+            seen = np.maximum(seen - without, 0)
+        shares: Array = np.full(len(Tag), 1 / len(Tag), dtype=np.float32)
+        endings = self.short_endings.find(words.short_ending)[rows], self.long_endings.find(words.long_ending)[rows]
+        for counts, doubt in zip((*endings, seen), (1, 3, 0.5), strict=True):
+            shares = (counts + doubt * shares) / (counts.sum(axis=1, keepdims=True) + doubt)
+        shape = [words.has(trait)[rows] for trait in _TRAITS]
+        return np.column_stack([np.sqrt(shares), np.log1p(seen.sum(axis=1)) / 8, *shape]).astype(np.float32)
+
+    def are_words(self, spellings: Sequence[str]) -> list[bool]:
+        hashes = np.array([form_hash(spelling) for spelling in spellings])
+        return list(self.forms.find(hashes).sum(axis=1) >= 2)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    counts: TagCounts
+    context: Networks
+
+    def tags(self, tokens: Tokens) -> Array:
+        """(tags, tokens): the probability of each `Tag`."""
+        logits = self.context(windows(self.counts.describe(tokens.words).take(tokens.word, axis=0)))[0]
+        odds = np.exp(np.minimum(logits.T, 30), order="C")
+        return np.asarray(odds / odds.sum(axis=0))
+
+    def arrays(self) -> dict[str, Array]:
+        tables = {name: table.arrays() for name, table in vars(self.counts).items()}
+        return sections(context=self.context.arrays(), **tables)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        tables = (Table(**section(arrays, name)) for name in ("forms", "long_endings", "short_endings"))
+        return cls(TagCounts(*tables), Networks.from_arrays(section(arrays, "context")))
+
+
+def windows(rows: Array) -> Array:
+    """Each row beside its neighbours, as a view."""
+    width = rows.shape[1]
+    padded = np.pad(rows.ravel(), _REACH * width)
+    return sliding_window_view(padded, (2 * _REACH + 1) * width)[::width]

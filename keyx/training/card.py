@@ -1,0 +1,45 @@
+"""The model card: a bundle's README."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from keyx.bundles import Bundle
+
+
+@dataclass(frozen=True)
+class Provenance:
+    corpora: Sequence[str]
+    n_documents: int
+    n_held_out: int
+    n_labels: int
+    n_found: int
+    seed: int
+    figures: Mapping[str, Mapping[str, float]]  # By mode
+    notes: str = ""
+
+
+def model_card(bundle: Bundle, provenance: Provenance) -> str:
+    rows = {
+        "Language": bundle.language,
+        "Recipe": f"`{bundle.settings['recipe']['name']}`; its parameters are in `manifest.json`",
+        "Trained on": ", ".join(provenance.corpora) or "documents passed in by a program",
+        "Documents": f"{provenance.n_documents:,}",
+        "Labels": f"{provenance.n_labels:,}, of which {provenance.n_found:,} match a candidate phrase",
+        "Held out for calibration": f"{provenance.n_held_out:,} documents",
+        "Seed": str(provenance.seed),
+    }
+    for mode, figures in provenance.figures.items():
+        rows[f"On those documents, `{mode}` mode"] = ", ".join(f"{name} {value}" for name, value in figures.items())
+    table = "\n".join(f"| {name} | {value} |" for name, value in rows.items())
+    return f"""# {bundle.manifest["name"]}
+
+A keyx model. It ranks the phrases of a title and text by how likely its training data's labellers would be to
+choose them. It suggests only phrases that are in the text, and does best on texts like those it learnt from.
+
+| | |
+|---|---|
+{table}
+
+The bundle holds network weights, and counts filed under hashes of words and phrases. It holds no sentence of the
+training texts, though someone who guesses a word or phrase can test whether it was counted.
+{provenance.notes}"""
