@@ -13,7 +13,7 @@ Array = NDArray[Any]
 def scramble(hashes: Array) -> Array:
     """Spread 64-bit hashes, so that their high bits depend on all the others."""
     hashes = hashes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    return (hashes ^ (hashes >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return np.asarray((hashes ^ (hashes >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93))
 
 
 def within(owners: Array, hashes: Array) -> Array:

@@ -38,21 +38,19 @@ class Networks:
     def __call__(self, rows: Array) -> Array:
         """(rows, inputs) -> (members, rows, outputs)"""
         members, _, width = self.weights[-1].shape
-        outputs = np.empty((members, len(rows), width), dtype=np.float32)
-        block = np.zeros((_BLOCK_ROWS, rows.shape[1]), dtype=np.float32)
+        outputs = np.empty((members, len(rows) + _BLOCK_ROWS, width), dtype=np.float32)
         for start in range(0, len(rows), _BLOCK_ROWS):
-            size = min(_BLOCK_ROWS, len(rows) - start)
-            block[:size] = rows[start : start + size]
-            outputs[:, start : start + size] = self._forward(block)[:, :size]
-        return outputs
-
-    def _forward(self, values: Array) -> Array:
-        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-            if layer:
+            values = np.ascontiguousarray(rows[start : start + _BLOCK_ROWS], dtype=np.float32)
+            if len(values) < _BLOCK_ROWS:
+                values = np.concatenate([values, np.zeros((_BLOCK_ROWS - len(values), rows.shape[1]), np.float32)])
+            for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+                values = values @ weights
+                values += biases
                 values = np.maximum(values, 0, out=values) if self.activation == "relu" else sigmoid(values)
-            values = values @ weights
-            values += biases
-        return values
+            np.matmul(values, self.weights[-1], out=outputs[:, start : start + _BLOCK_ROWS])
+        outputs = outputs[:, : len(rows)]
+        outputs += self.biases[-1]
+        return outputs
 
     def arrays(self) -> dict[str, Array]:
         return {

@@ -7,6 +7,8 @@ from keyx.documents import Document
 from keyx.text.cleaning import clean, is_unreadable
 from keyx.text.language import choose_language
 
+_UNREADABLE = "the text is unreadable (most of its characters were lost)"
+
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
@@ -18,14 +20,12 @@ class Prepared:
 def prepare(document: Document, languages: Container[str]) -> Prepared:
     title, text, note = clean(document.title), clean(document.text), None
     if is_unreadable(text):
-        text, note = "", "the text is unreadable (most of its characters were lost), so only the title was used"
+        text, note = "", f"{_UNREADABLE}, so only the title was used"
     content = f"{title}\n{text}"
     language = choose_language(content, document.language, languages)
     obstacle = None
     if not any(map(str.isalpha, content)):
-        obstacle = (
-            "the text is unreadable (most of its characters were lost)" if note else "empty text: there are no words"
-        )
+        obstacle = _UNREADABLE if note else "empty text: there are no words"
     elif language not in languages:
         obstacle = f"no model for the language '{language}'" if language else "the language cannot be told"
     return Prepared(Document(document.id, title, text, language, document.keyphrases), note, obstacle)

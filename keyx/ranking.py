@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from keyx.text.words import Trait
 
 MAX_KEYPHRASES = 64  # A bit each in the overlap masks
 _MAX_OVERLAPS = 1  # With phrases above it
+_AS_GOOD = 0.7  # A phrase with this share of the score of a mere piece of itself takes that piece's place.
+_FIELDS: tuple[Literal["title"], Literal["text"]] = ("title", "text")
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Shortlist:
     @classmethod
     def of(cls, candidates: Candidates, scores: Array, min_score: float) -> Self:
         best = greatest(candidates.document, scores, candidates.tokens.n_documents)
-        rows = np.flatnonzero(scores >= np.minimum(best, min_score)[candidates.document])
+        rows = np.flatnonzero((scores >= np.minimum(best, min_score)[candidates.document]) & (scores > 0))
         rows = rows[np.lexsort((-scores[rows], candidates.document[rows]))]
         rows = rows[_ranks(candidates.document[rows]) < MAX_KEYPHRASES]
         return cls(candidates, rows, scores[rows])
@@ -52,9 +54,8 @@ class Shortlist:
         lengths = candidates.ends[occurrences] - starts + 1
         tokens = ranges(starts, lengths)
         masks = np.zeros(len(candidates.tokens), dtype=np.uint64)
-        np.bitwise_or.at(
-            masks, tokens, np.repeat(np.repeat(np.uint64(1) << self.rank.astype(np.uint64), counts), lengths)
-        )
+        bits = np.uint64(1) << self.rank.astype(np.uint64)
+        np.bitwise_or.at(masks, tokens, bits.repeat(counts).repeat(lengths))
         by_entry = (np.cumsum(lengths) - lengths)[np.cumsum(counts) - counts]
         return np.bitwise_or.reduceat(masks[tokens], by_entry), np.bitwise_and.reduceat(masks[tokens], by_entry)
 
@@ -75,9 +76,7 @@ def keyphrases(shortlist: Shortlist, top: int, min_score: float = 0) -> list[lis
     columns = (field, scores, start, end, tokens.field_starts[field])
     for number, score, begin, stop, origin in zip(*(column.tolist() for column in columns), strict=True):
         phrase = spelling(tokens.text[begin:stop])
-        lists[number // 2].append(
-            Keyphrase(phrase, score, "text" if number % 2 else "title", begin - origin, stop - origin)
-        )
+        lists[number // 2].append(Keyphrase(phrase, score, _FIELDS[number % 2], begin - origin, stop - origin))
     return lists
 
 
@@ -87,13 +86,17 @@ def _distinct(shortlist: Shortlist, top: int, min_score: float) -> list[int]:
         return []
     picked = []
     taken = 0
-    columns = (column.tolist() for column in (shortlist.rank, shortlist.scores, *shortlist.overlaps))
-    for entry, (rank, score, touching, covering) in enumerate(zip(*columns, strict=True)):
+    scores = shortlist.scores.tolist()
+    columns = (column.tolist() for column in (shortlist.rank, *shortlist.overlaps))
+    for entry, (rank, touching, covering) in enumerate(zip(*columns, strict=True)):
         if rank == 0:
             taken = 0
-        elif taken.bit_count() >= top or score < min_score:
+        if taken.bit_count() >= top or (taken and scores[entry] < min_score):
             continue
         if covering & taken or (touching & taken).bit_count() > _MAX_OVERLAPS:
+            continue
+        below = covering >> rank + 1
+        if below and scores[entry + (below & -below).bit_length()] >= _AS_GOOD * scores[entry]:
             continue
         taken |= 1 << rank
         picked.append(entry)

@@ -93,18 +93,9 @@ def _inner_tags(e: Evidence) -> list[Array]:
 
 def _neighbours(e: Evidence) -> list[Array]:
     shared = [e.tag(Tag.PREPOSITION), e.tag(Tag.CONJUNCTION) + e.tokens.has(Trait.COMMA), e.word_key_rate]
-    before = [
-        *shared,
-        e.tag(Tag.DETERMINER),
-        e.tag(Tag.ADJECTIVE),
-        e.word_rate(WordCount.PRECEDES, Count.DOCUMENTS, 0.05),
-    ]
-    after = [
-        *shared,
-        e.tokens.has(Trait.FULL_STOP),
-        e.tag(Tag.NOUN),
-        e.word_rate(WordCount.FOLLOWS, Count.DOCUMENTS, 0.05),
-    ]
+    precedes, follows = (e.word_rate(cue, Count.DOCUMENTS, 0.05) for cue in (WordCount.PRECEDES, WordCount.FOLLOWS))
+    before = [*shared, e.tag(Tag.DETERMINER), e.tag(Tag.ADJECTIVE), precedes]
+    after = [*shared, e.tokens.has(Trait.FULL_STOP), e.tag(Tag.NOUN), follows]
     return [e.at_start(values, -1) for values in before] + [e.at_end(values, 1) for values in after]
 
 
@@ -155,10 +146,8 @@ def _word_roles(e: Evidence) -> list[Array]:
     """How readily labels start with the phrase's first word and end with its last, or go on to its neighbours."""
     candidates = e.candidates
     opens, closes = (e.word_rate(column, Count.CHOSEN, 0.5) for column in (WordCount.OPENS, WordCount.CLOSES))
-    subject = e.word_rate(Count.LABELS, Count.DOCUMENTS, 0.2)
-    edges = [
-        values[edge] for values in (opens, closes, np.log(subject)) for edge in (candidates.first, candidates.last)
-    ]
+    subject = np.log(e.word_rate(Count.LABELS, Count.DOCUMENTS, 0.2))
+    edges = [values[edge] for values in (opens, closes, subject) for edge in (candidates.first, candidates.last)]
     return [*edges, e.at_start(opens * e.word_key_rate, -1), e.at_end(closes * e.word_key_rate, 1)]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from keyx.arrays import Array, section, sections, sigmoid
 from keyx.networks import Bag, Networks
 
-_ROWS_AT_ONCE = 3072  # Keeps the networks' outputs in the processor's cache.
+_ROWS_AT_ONCE = 768  # Keeps the networks' outputs in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Scaler:
     bounds: Array  # Lowest, highest
 
     def __call__(self, features: Array) -> Array:
-        scaled = features - self.offset
+        scaled = np.array(features, dtype=np.float32, order="C")
+        scaled -= self.offset
         scaled *= self.scale
         return np.asarray(np.clip(scaled, self.bounds[0], self.bounds[1], out=scaled))
 
@@ -65,8 +66,9 @@ class Ensembles:
 
     def _error(self, autoencoders: Networks, scaled: Array) -> Array:
         rebuilt = autoencoders(scaled)
-        misses = (sigmoid(rebuilt) if self.recipe.scaling == "unit" else rebuilt) - scaled
-        return np.asarray(sum(np.square(misses, out=misses).sum(axis=2)) / len(misses))
+        misses = sigmoid(rebuilt) if self.recipe.scaling == "unit" else rebuilt
+        misses -= scaled
+        return np.asarray(sum(np.einsum("mrf,mrf->mr", misses, misses)) / len(misses))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,6 @@ class Analyzer:
     def __call__(self, fields: Sequence[tuple[str, str]]) -> Candidates:
         """The candidates of each document's cleaned title and text."""
         are_words = self.lexicon.counts.are_words
-        tokens = tokenize(
-            [(rejoin(title, are_words), rejoin(text, are_words)) for title, text in fields], self.tokenizer
-        )
+        mended = [(rejoin(title, are_words), rejoin(text, are_words)) for title, text in fields]
+        tokens = tokenize(mended, self.tokenizer)
         return find_candidates(tokens, self.lexicon.tags(tokens), self.rules, self.language)

@@ -65,7 +65,7 @@ def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
         opens=opens & ~is_stray,
         continues=tokens.is_word & (opens | closes | is_inner),
         closes=closes,
-        stands_alone=is_noun & ~tokens.has(Trait.LETTER),
+        stands_alone=is_noun & ~tokens.has(Trait.LETTER, Trait.HEADING),
         needs_plural=needs_plural,
         describes_next=describes_next,
     )

@@ -20,12 +20,12 @@ def rejoin(text: str, are_words: Dictionary) -> str:
     The text's own spelling elsewhere decides whether a hyphen stays; failing that, the dictionary does.
     """
     breaks = [
-        (found, spelling(head[0]).lower(), spelling(found[2]))
+        (found, spelling(before[0]).lower(), spelling(found[2]))
         for found in (_BREAK.finditer(text) if "\n" in text else ())
         # A filler that pads an accent or a tag at a line's end is no hyphen; a real soft hyphen follows a plain letter.
         if (found[1] != FILLER or (text[found.start() - 1].isascii() and found[2].islower()))
         and found[2] not in _CONJUNCTIONS
-        and (head := _LAST_WORD.search(text, max(0, found.start() - 40), found.start()))
+        and (before := _LAST_WORD.search(text, max(0, found.start() - 40), found.start()))
     ]
     if not breaks:
         return text

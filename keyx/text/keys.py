@@ -15,92 +15,20 @@ _ACCENT = re.compile("(?<![nN])\u0303|[\u0300-\u0302\u0304-\u036f]")  # Ñ is a 
 
 # Words whose final s is no plural ending, and that would otherwise meet another word.
 _ENGLISH_WHOLE = frozenset(
-    [
-        "aids",
-        "arms",
-        "athletics",
-        "economics",
-        "electronics",
-        "ethics",
-        "genetics",
-        "goods",
-        "https",
-        "linguistics",
-        "logistics",
-        "means",
-        "mechanics",
-        "mems",
-        "news",
-        "physics",
-        "politics",
-        "robotics",
-        "sars",
-        "semantics",
-        "species",
-    ]
+    "aids arms athletics economics electronics ethics genetics goods https linguistics logistics means mechanics "
+    "mems news physics politics robotics sars semantics species".split()
 )
 _ENGLISH_PLURALS = dict(
     pair.split(":")
-    for pair in [
-        "aliases:alias",
-        "alumni:alumnus",
-        "appendices:appendix",
-        "atlases:atlas",
-        "automata:automaton",
-        "bacteria:bacterium",
-        "biases:bias",
-        "buses:bus",
-        "calves:calf",
-        "canvases:canvas",
-        "children:child",
-        "corpora:corpus",
-        "crises:crisis",
-        "criteria:criterion",
-        "curricula:curriculum",
-        "diagnoses:diagnosis",
-        "feet:foot",
-        "foci:focus",
-        "formulae:formula",
-        "fungi:fungus",
-        "gases:gas",
-        "genera:genus",
-        "halves:half",
-        "indices:index",
-        "knives:knife",
-        "larvae:larva",
-        "leaves:leaf",
-        "lenses:lens",
-        "lives:life",
-        "loci:locus",
-        "matrices:matrix",
-        "maxima:maximum",
-        "men:man",
-        "metastases:metastasis",
-        "mice:mouse",
-        "midwives:midwife",
-        "minima:minimum",
-        "mitochondria:mitochondrion",
-        "neuroses:neurosis",
-        "nuclei:nucleus",
-        "phenomena:phenomenon",
-        "prognoses:prognosis",
-        "psychoses:psychosis",
-        "quizzes:quiz",
-        "radii:radius",
-        "schemata:schema",
-        "selves:self",
-        "shelves:shelf",
-        "simplices:simplex",
-        "spectra:spectrum",
-        "stimuli:stimulus",
-        "strata:stratum",
-        "taxa:taxon",
-        "teeth:tooth",
-        "vertices:vertex",
-        "wives:wife",
-        "wolves:wolf",
-        "women:woman",
-    ]
+    for pair in "aliases:alias alumni:alumnus appendices:appendix atlases:atlas automata:automaton bacteria:bacterium "
+    "biases:bias buses:bus calves:calf canvases:canvas children:child corpora:corpus crises:crisis "
+    "criteria:criterion curricula:curriculum diagnoses:diagnosis feet:foot foci:focus formulae:formula "
+    "fungi:fungus gases:gas genera:genus halves:half indices:index knives:knife larvae:larva leaves:leaf "
+    "lenses:lens lives:life loci:locus matrices:matrix maxima:maximum men:man metastases:metastasis mice:mouse "
+    "midwives:midwife minima:minimum mitochondria:mitochondrion neuroses:neurosis nuclei:nucleus "
+    "phenomena:phenomenon prognoses:prognosis psychoses:psychosis quizzes:quiz radii:radius schemata:schema "
+    "selves:self shelves:shelf simplices:simplex spectra:spectrum stimuli:stimulus strata:stratum taxa:taxon "
+    "teeth:tooth vertices:vertex wives:wife wolves:wolf women:woman".split()
 )
 # Applied after the final s has gone, to singulars and plurals alike.
 _ENGLISH_ENDINGS = (
@@ -151,7 +79,7 @@ def _english_singular(word: str) -> str:
 
 def _spanish_singular(word: str) -> str:
     # Spelling cannot tell "red-es" from "sede-s", so a final e goes from the singular too, and then the s of "país".
-    for ending in "ses":
+    for ending in "sese":
         if len(word) > 3 and word[-1] == ending and (ending == "s" or word[-2] in "cdijlnrsuxyz"):
             word = word[:-1]
     return word[:-1] + "c" if word[-1:] == "z" else word  # luz, luces

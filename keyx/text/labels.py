@@ -30,13 +30,13 @@ class Labels:
 def match_labels(keyphrases: Sequence[Sequence[str]], candidates: Candidates, analyzer: Analyzer) -> Labels:
     """A candidate matches by key or, for a label that no key matches, by stems as the metric does."""
     spelt = {
-        (document, key): phrase
+        (document, folded): phrase
         for document, phrases in enumerate(keyphrases)
         for phrase in phrases
-        if (key := phrase_key(clean(phrase), analyzer.language))
+        if (folded := phrase_key(clean(phrase), analyzer.language))
     }
     document = np.array([number for number, _ in spelt], dtype=np.int64)
-    key = np.array([key_hash(key)[0] for _, key in spelt], dtype=np.uint64)
+    key = np.array([key_hash(folded)[0] for _, folded in spelt], dtype=np.uint64)
     tokens = tokenize([(clean(phrase), "") for phrase in spelt.values()] or [("", "")], analyzer.tokenizer)
     words = np.flatnonzero(tokens.is_word)
     stems = np.zeros(len(spelt), dtype=np.uint64)

@@ -19,6 +19,12 @@ LANGUAGES = ("en", "es")
 
 _HASH_BASE = 0x100000001B3
 _ABSTRACT_HEADINGS = {"en": {"abstract", "summary"}, "es": {"resumen"}}
+_HEADINGS = frozenset(
+    "abstract acknowledgements acknowledgments appendix background bibliography chapter conclusion conclusions "
+    "discussion fig figure introduction keywords method methods objective objectives purpose references results "
+    "section summary table agradecimientos anexo bibliografia capitulo conclusiones discusion figura introduccion "
+    "metodo metodos objetivo objetivos referencias resultados resumen tabla".split()
+)
 _TITLES = frozenset(["St.", "Mt.", "Dr.", "Sta.", "Sto."])
 _NOT_PROSE = re.compile(rf"[{LOST}@\\:]|^www\.|['’](?:t|re|ve|ll|d|m)$")
 
@@ -46,6 +52,7 @@ class Trait(IntEnum):
     POSSESSIVE = auto()
     DOTTED = auto()  # "D." or "U.S.": its dot may end the sentence too.
     LETTER = auto()
+    HEADING = auto()  # Spelt as the name of a part of a paper
     ABSTRACT_HEADING = auto()
 
 
@@ -127,6 +134,7 @@ class WordDescriber:
                 word[0].isupper() << Trait.CAPITAL
                 | (len(word) > 1 and word.removesuffix("s").isupper()) << Trait.ALL_CAPITALS
                 | (word[1:] != lower[1:]) << Trait.INNER_CAPITAL
+                | (without_accents(lower) in _HEADINGS) << Trait.HEADING
                 | (lower in _ABSTRACT_HEADINGS.get(self._language, ())) << Trait.ABSTRACT_HEADING
             )
         if not word.isalpha():

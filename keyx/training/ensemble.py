@@ -1,7 +1,5 @@
 """Fits the three ensembles, and the regression that turns their opinions into a probability."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,8 +7,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
 from keyx.arrays import Array, sigmoid
 from keyx.ensemble.scorer import EnsembleRecipe, Ensembles, Scaler
-from keyx.networks import Bag
-from keyx.training.networks import fit_networks, random_networks
+from keyx.networks import Bag, Networks
+from keyx.training.networks import Loss, fit_networks, random_networks
 
 _MAX_DEVIATIONS = 6
 
@@ -34,14 +32,14 @@ def fit_ensembles(start: Ensembles, features: Array, chosen: Array, rng: np.rand
     positives, negatives = np.flatnonzero(chosen), np.flatnonzero(~chosen)
     targets = torch.from_numpy(chosen).float()
 
-    def sampler(bag: Bag, *multiples: float) -> Callable[[int], Array]:
+    def fit(networks: Networks, bag: Bag, loss: Loss, *multiples: float) -> Networks:
         n_positives, n_negatives = (round(multiple * len(positives)) for multiple in multiples)
 
         def draw() -> Array:
             return np.concatenate([rng.choice(positives, n_positives), rng.choice(negatives, n_negatives)])
 
         samples = [draw() for _ in range(bag.members)]
-        return (lambda _: draw()) if recipe.resample else samples.__getitem__
+        return fit_networks(networks, features, lambda n: draw() if recipe.resample else samples[n], loss, bag, rng)
 
     def misjudgement(logits: Tensor, _: Tensor, rows: Tensor) -> Tensor:
         return binary_cross_entropy_with_logits(logits[:, :, 0], targets[rows])
@@ -49,20 +47,14 @@ def fit_ensembles(start: Ensembles, features: Array, chosen: Array, rng: np.rand
     def misreconstruction(rebuilt: Tensor, inputs: Tensor, _: Tensor) -> Tensor:
         return mse_loss(rebuilt.sigmoid() if recipe.scaling == "unit" else rebuilt, inputs)
 
-    networks = (
-        fit_networks(networks, features, sampler(bag, *sizes), loss, bag, rng)
-        for networks, bag, sizes, loss in [
-            (start.classifiers, recipe.classifiers, (1, recipe.negatives_per_positive), misjudgement),
-            (start.positive_autoencoders, recipe.positive_autoencoders, (1, 0), misreconstruction),
-            (
-                start.negative_autoencoders,
-                recipe.negative_autoencoders,
-                (0, recipe.negative_autoencoder_sample),
-                misreconstruction,
-            ),
-        ]
+    positive, negative = recipe.positive_autoencoders, recipe.negative_autoencoders
+    return Ensembles(
+        recipe,
+        scaler,
+        fit(start.classifiers, recipe.classifiers, misjudgement, 1, recipe.negatives_per_positive),
+        fit(start.positive_autoencoders, positive, misreconstruction, 1, 0),
+        fit(start.negative_autoencoders, negative, misreconstruction, 0, recipe.negative_autoencoder_sample),
     )
-    return Ensembles(recipe, scaler, *networks)
 
 
 def fit_calibration(opinions: Array, chosen: Array) -> Array:
@@ -77,7 +69,7 @@ def fit_calibration(opinions: Array, chosen: Array) -> Array:
         probabilities = sigmoid(inputs @ weights)
         gradient = inputs.T @ (probabilities - chosen) + doubt @ (weights - prior)
         weights -= np.linalg.solve((inputs.T * probabilities * (1 - probabilities)) @ inputs + doubt, gradient)
-    return weights.astype(np.float32)
+    return np.asarray(weights, dtype=np.float32)
 
 
 def _fit_scaler(features: Array, recipe: EnsembleRecipe) -> Scaler:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.lr_scheduler import OneCycleLR
 
 from keyx.arrays import Array
 from keyx.networks import Bag, Networks
@@ -52,9 +53,7 @@ def _stepper(parameters: list[Tensor], bag: Bag, n_steps: int) -> Callable[[Tens
         optimizer = torch.optim.Rprop(parameters)
     else:
         optimizer = torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, _LEARNING_RATE, total_steps=n_steps + 20, pct_start=0.1
-        )
+        schedule = OneCycleLR(optimizer, _LEARNING_RATE, total_steps=n_steps + 20, pct_start=0.1)
 
     def step(loss: Tensor) -> None:
         optimizer.zero_grad()

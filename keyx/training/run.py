@@ -83,10 +83,10 @@ def by_language(
         item = prepare(document, languages)
         if item.obstacle or not document.keyphrases:
             left_out[item.obstacle or "no 'keyphrases'"] += 1
-        elif (
-            usable[str(item.document.language)].setdefault(_content(item.document), item.document) is not item.document
-        ):
+        elif _content(item.document) in (distinct := usable[str(item.document.language)]):
             left_out["the same title and text as another"] += 1
+        else:
+            distinct[_content(item.document)] = item.document
     for reason, count in left_out.items():
         report(f"left out {count:,} of {len(documents):,} documents: {reason}")
     return {language: list(distinct.values()) for language, distinct in sorted(usable.items())}
@@ -102,9 +102,7 @@ def train_language(
     if not documents:
         raise TrainingError(f"{language}: every training document is also a development document")
     census = take_census(Corpus(documents, analyzer))
-    run.report(
-        f"{language}: {len(documents):,} documents; {census.n_found:,} of {census.n_labels:,} labels match a phrase"
-    )
+    run.report(f"{language}: {len(documents):,} documents; {census.n_found:,} of {census.n_labels:,} labels found")
     if census.absent:
         run.report(f"{language}: absent from the text, or no noun phrase there: {', '.join(census.absent)}")
     if not 0 < census.n_found < census.n_candidates:
@@ -115,9 +113,8 @@ def train_language(
 
     corpus, held_out = _split(documents, dev, analyzer, rng)
     run.report(f"{language}: fitting the scorer")
-    model = Model(
-        run.recipe, analyzer, census.counts, fit_scorer(corpus, held_out, census, run.recipe.ensemble, rng), 0
-    )
+    scorer = fit_scorer(corpus, held_out, census, run.recipe.ensemble, rng)
+    model = Model(run.recipe, analyzer, census.counts, scorer, cutoff=0)
     lists = [
         found
         for evidence, _ in held_out.evidence(census.counts)
