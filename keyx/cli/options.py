@@ -9,7 +9,7 @@ from keyx.results import Mode, Top
 
 Paths = Annotated[
     list[str],
-    typer.Argument(metavar="PATH...", help="JSON Lines or plain text files, folders of them, or - for standard input."),
+    typer.Argument(metavar="PATH", help="JSON Lines or plain text files, folders of them, or - for standard input."),
 ]
 ModeOption = Annotated[Mode, typer.Option(envvar="KEYX_MODE", help="fast is the feature scorer alone.")]
 ModelOption = Annotated[

@@ -13,7 +13,7 @@ from keyx.errors import TrainingError
 
 
 def train(
-    corpora: Annotated[list[str], typer.Argument(metavar="CORPUS...", help="Documents with their 'keyphrases'.")],
+    corpora: Annotated[list[str], typer.Argument(metavar="CORPUS", help="Documents with their 'keyphrases'.")],
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Gets one bundle for each language.")],
     dev: Annotated[str | None, typer.Option(metavar="FILE", help="Labelled documents to tune on.")] = None,
     recipe: Annotated[str, typer.Option(metavar="R", help="The set of training parameters.")] = "default",

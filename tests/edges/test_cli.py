@@ -29,6 +29,12 @@ def json_lines(records):
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
+def labelled_examples():
+    labels = ["nitrate", "avian influenza", "static analysis", "minimum wages", "calidad del agua", "turismo"]
+    lines = (EXAMPLES / "abstracts.jsonl").read_bytes().splitlines()
+    return [json.loads(line) | {"keyphrases": labels} for line in lines]
+
+
 def test_version():
     assert keyx("--version").stdout == f"keyx {version('keyx')}\n"
 
@@ -121,8 +127,7 @@ def test_ctrl_c_ends_quietly():
 
 
 def test_evaluate_scores_what_extract_returns(tmp_path):
-    labels = ["calidad del agua", "minimum wages", "static analysis", "redes neuronales", "turismo"]
-    records = [json.loads(line) | {"keyphrases": labels} for line in (EXAMPLES / "abstracts.jsonl").open("rb")]
+    records = labelled_examples()
     (tmp_path / "tagged.jsonl").write_text(json_lines(records))
     documents = list(read_documents([str(tmp_path / "tagged.jsonl")]))
     predicted = [[found.phrase for found in r.keyphrases] for r in Extractor.load().extract(documents, top=15)]
@@ -134,6 +139,18 @@ def test_evaluate_scores_what_extract_returns(tmp_path):
     assert json.loads(run.stdout)["F1@15"] > 0
     assert "1 of 9 documents have no 'keyphrases'" in run.stderr
     assert "7 documents repeat an id" in run.stderr
+
+
+def test_train_writes_a_model_that_extract_uses(tmp_path):
+    (tmp_path / "labelled.jsonl").write_text(json_lines(labelled_examples()[:4]) + "{\n")
+    run = keyx("train", tmp_path / "labelled.jsonl", "--out", tmp_path / "model", "--mode", "fast")
+    assert (run.returncode, run.stdout) == (1, f"{tmp_path / 'model/en'}\n")
+    assert "labelled.jsonl:5: not valid JSON" in run.stderr
+    assert "labelled.jsonl" in (tmp_path / "model/en/README.md").read_text()
+
+    run = keyx("extract", EXAMPLES / "abstracts.jsonl", "--model", tmp_path / "model", "--format", "jsonl")
+    states = {(result["language"], result["state"]) for result in map(json.loads, run.stdout.splitlines())}
+    assert states == {("en", "done"), ("es", "skipped")}
 
 
 def test_training_without_torch_gives_the_install_command(tmp_path):
