@@ -11,7 +11,7 @@ unexport $(filter KEYX_%,$(.VARIABLES))
 demo: .venv/.base
 	rm -rf .demo
 	KEYX_HOME=.demo $(BIN)/keyx ingest examples --wait
-	KEYX_HOME=.demo $(BIN)/keyx export --format table
+	KEYX_HOME=.demo $(BIN)/keyx export --format table --top 10
 
 test: .venv/.dev
 	@sh tests/install_servers.sh

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from keyx.cli import service
 from keyx.cli.extraction import evaluate, extract
 from keyx.cli.messages import tell
+from keyx.cli.service import register
 from keyx.cli.training import train
 from keyx.errors import KeyxError
 
@@ -35,7 +35,7 @@ def _keyx(
 
 for _command in (extract, train, evaluate):
     app.command()(_command)
-service.register(app)
+register(app)
 
 
 def main() -> None:
