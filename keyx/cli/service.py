@@ -1,0 +1,43 @@
+"""The commands that use the database."""
+
+from typing import Annotated
+
+import typer
+
+from keyx.cli.messages import tell
+from keyx.cli.reports import export, show, status
+from keyx.cli.submissions import delete, ingest, reprocess
+
+
+def register(app: typer.Typer) -> None:
+    for command in (ingest, show, export, status, reprocess, delete, worker):
+        app.command()(command)
+    database = typer.Typer(no_args_is_help=True, help="Look after the database.", rich_markup_mode=None)
+    database.command()(upgrade)
+    app.add_typer(database, name="db")
+
+
+def worker(
+    roles: Annotated[list[str] | None, typer.Argument(metavar="[ROLE]", help="intake or cpu. Default: all.")] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes of the cpu role. Default: one for each core.")
+    ] = None,
+) -> None:
+    """Run workers until stopped, and restart any that exits."""
+    import logging
+
+    from keyx.settings import load_settings
+    from keyx.workers.roles import run_workers
+
+    logging.basicConfig(format="[%(asctime)s: %(levelname)s/keyx] %(message)s")
+    logging.getLogger("keyx").setLevel(logging.INFO)
+    run_workers(load_settings(), roles or [], concurrency)
+
+
+def upgrade() -> None:
+    """Create keyx's tables, or bring them up to this version."""
+    from keyx.settings import load_settings
+    from keyx.store.database import Database
+
+    database = Database(load_settings())
+    tell(f"{database.name} {'is now' if database.upgrade() else 'was already'} up to date")

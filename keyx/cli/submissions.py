@@ -1,0 +1,99 @@
+"""Commands that change what is stored."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import keyx
+from keyx.cli.messages import tell
+from keyx.cli.options import Paths
+from keyx.cli.reading import Reading
+
+if TYPE_CHECKING:
+    from keyx.client import Client
+    from keyx.pipeline.intake import Selection
+    from keyx.store.deliveries import Effect
+
+Wait = Annotated[bool, typer.Option("--wait", help="Wait for the results. With no broker, do the work.")]
+
+_EFFECTS: "dict[Effect, str]" = {
+    "new": "new",
+    "changed": "changed",
+    "relabelled": "with new keyphrases only",
+    "unchanged": "unchanged",
+    "outdated": "ignored as older than what is stored",
+    "repeated": "repeating an id",
+}
+
+
+def ingest(
+    paths: Paths,
+    wait: Wait = False,
+    bulk: Annotated[bool, typer.Option("--bulk", help="A backfill: let other documents go first.")] = False,
+    language: Annotated[str | None, typer.Option(metavar="L", help="For documents that name none.")] = None,
+) -> None:
+    """Store documents and queue them for extraction."""
+    reading = Reading(paths, language)
+    with keyx.Client() as client:
+        effects = client.submit(reading, bulk=bulk).effects
+        counts = [f"{effects[effect]:,} {words}" for effect, words in _EFFECTS.items() if effects[effect]]
+        counts += [f"{reading.refused:,} refused"] if reading.refused else []
+        _finish(client, f"Documents: {', '.join(counts) or 'none'}", wait=wait, bulk=bulk)
+    reading.exit_if_refused()
+
+
+def reprocess(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]")] = None,
+    stale: Annotated[bool, typer.Option("--stale", help="Those not made by their language's present model.")] = False,
+    failed: Annotated[bool, typer.Option("--failed", help="Those that failed.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Every document.")] = False,
+    wait: Wait = False,
+) -> None:
+    """Queue documents again. Their old keyphrases stay readable meanwhile."""
+    if sum(map(bool, (ids, stale, failed, everything))) != 1:
+        raise typer.BadParameter("give either ids or one of --stale, --failed and --all")
+    selection: Selection = "stale" if stale else "failed" if failed else "all"
+    with keyx.Client() as client:
+        unknown = client.reprocess(ids) if ids else []
+        count = len(set(ids)) - len(unknown) if ids else client.reprocess_selection(selection)
+        _finish(client, f"Documents queued: {count:,}", wait=wait, bulk=not ids)
+    exit_if_unknown(unknown)
+
+
+def delete(ids: Annotated[list[str], typer.Argument(metavar="ID")]) -> None:
+    """Remove documents' text, results and labels."""
+    with keyx.Client() as client:
+        unknown = client.delete(ids)
+    tell(f"Documents deleted: {len(set(ids)) - len(unknown):,}")
+    exit_if_unknown(unknown)
+
+
+def exit_if_unknown(ids: list[str]) -> None:
+    for document_id in ids:
+        tell(f"keyx: no document has the id {document_id!r}")
+    if ids:
+        raise typer.Exit(1)
+
+
+def _finish(client: "Client", summary: str, *, wait: bool, bulk: bool) -> None:
+    if client.broker_failed:
+        raise typer.Exit(1)  # The client has said why.
+    tell(summary)
+    if not wait:
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Extracting", total=None)
+
+        def advance(left: int) -> None:
+            total = max(bar.tasks[0].total or 0, left)
+            bar.update(task, total=total, completed=total - left)
+
+        failures = client.wait(bulk=bulk, progress=advance)
+    if failures:
+        tell(f"keyx: documents that failed: {failures:,}; `keyx status` says why")
+        raise typer.Exit(1)

@@ -1,0 +1,139 @@
+"""Submit documents and read results from Python. The command line is built on this."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from keyx.documents import Document, parse_id
+from keyx.errors import InvalidOption
+from keyx.pipeline import waiting
+from keyx.pipeline.intake import Intake, Receipt, Selection
+from keyx.pipeline.runner import Runner
+from keyx.pipeline.stages import STAGES, Stage
+from keyx.results import Result
+from keyx.settings import load_settings
+from keyx.store.database import Database
+from keyx.store.results import STORED_KEYPHRASES, read_result, read_results
+from keyx.store.status import Status, failed_since, read_status
+from keyx.store.tables import BULK, LIVE
+
+if TYPE_CHECKING:
+    from keyx.workers.broker import Broker
+
+_STALL_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+class Client:
+    """An argument that is left out comes from its `KEYX_*` variable."""
+
+    def __init__(
+        self, *, home: str | Path | None = None, database_url: str | None = None, broker_url: str | None = None
+    ) -> None:
+        given = {"home": home, "database_url": database_url, "broker_url": broker_url}
+        self.settings = load_settings(**{name: value for name, value in given.items() if value is not None})
+        self._database = Database(self.settings)
+        self._intake = Intake(self._database, self.settings, self._wake)
+        self._runner = Runner(self._database, self.settings, dedicated=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(self, documents: Iterable[Mapping[str, Any] | Document], *, bulk: bool = False) -> Receipt:
+        """Store and queue documents. On return they are safe, except the malformed ones in the receipt's `refused`."""
+        if isinstance(documents, str | bytes | Mapping | Document):
+            raise InvalidOption("submit takes a list of documents; put a single one in a list")
+        self._database.check()
+        receipt = self._intake.submit(documents, bulk=bulk)
+        for index, cause in receipt.refused.items():
+            log.warning("refused document %d: %s", index, cause)
+        return receipt
+
+    def wait(
+        self, timeout: float | None = None, *, bulk: bool = True, progress: Callable[[int], object] | None = None
+    ) -> int:
+        """Wait for what is queued now, and return how many documents failed meanwhile. With no broker, do the work.
+
+        `bulk=False` does not wait for workers to finish bulk work. `progress` is told how many documents are left.
+        """
+        started, began = time.monotonic(), self._database.now()
+        if self._broker:
+            counts = waiting.watch(self._database, BULK if bulk else LIVE)
+        else:
+            counts = waiting.work_off(self._database, self.settings, self._runner)
+        last, moved = 0, started
+        with closing(counts):
+            for left in counts:
+                now = time.monotonic()
+                if progress:
+                    progress(left)
+                if timeout is not None and now - started > timeout:
+                    raise TimeoutError(f"{left:,} documents are still queued after {timeout:g} seconds")
+                if self._broker and (not last or now - moved > _STALL_SECONDS):
+                    self._broker.check()
+                    if last:
+                        log.warning("no progress; is `keyx worker` running? Left to do: %s", f"{left:,}")
+                    moved = now
+                if left != last:
+                    last, moved = left, now
+        return failed_since(self._database, began)
+
+    def get(self, document_id: str | int, top: int = STORED_KEYPHRASES) -> Result | None:
+        """None for a document that was never stored, or was deleted."""
+        return read_result(self._database, parse_id(document_id), top)
+
+    def results(self, top: int = STORED_KEYPHRASES) -> Iterator[Result]:
+        """Every document's result, as a stream."""
+        self._database.check()
+        return read_results(self._database, top)
+
+    def status(self) -> Status:
+        return read_status(self._database, {stage.queue: stage.name for stage in STAGES.values()})
+
+    def reprocess(self, ids: Iterable[str | int]) -> list[str]:
+        """Queue documents again, and return the ids that no document has."""
+        return self._intake.reprocess(_parse_ids(ids))
+
+    def reprocess_selection(self, selection: Selection) -> int:
+        """Queue the `stale`, the `failed` or `all` documents again as bulk work, and return how many."""
+        return self._intake.reprocess_selection(selection)
+
+    def delete(self, ids: Iterable[str | int]) -> list[str]:
+        """Remove documents' text, results and labels, and return the ids that were never stored."""
+        return self._intake.delete(_parse_ids(ids))
+
+    @property
+    def broker_failed(self) -> bool:
+        """Whether workers could not be told of some work. It is stored, and they find it by themselves."""
+        return bool(self._broker and self._broker.failed)
+
+    def close(self) -> None:
+        self._database.close()
+        if broker := vars(self).get("_broker"):
+            broker.close()
+
+    @cached_property
+    def _broker(self) -> "Broker | None":
+        if not self.settings.broker_url:
+            return None
+        from keyx.workers.broker import Broker  # Reading needs no Celery, which is slow to import.
+
+        return Broker(self.settings.broker_url)
+
+    def _wake(self, stage: Stage) -> None:
+        if self._broker:
+            self._broker.wake(stage)
+
+
+def _parse_ids(ids: Iterable[str | int]) -> list[str]:
+    if isinstance(ids, str):
+        raise InvalidOption("give a list of ids; put a single one in a list")
+    return list(dict.fromkeys(map(parse_id, ids)))

@@ -1,0 +1,32 @@
+"""Naming the process that holds a lease, so that a neighbour can see it die and need not wait for the lease to end."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+
+def this_process() -> str | None:
+    space = _pid_space()
+    return space and f"{space} {os.getpid()}"
+
+
+def is_gone(holder: str) -> bool:
+    """False wherever it cannot be known: the lease's end then decides."""
+    space, _, pid = holder.rpartition(" ")
+    if space != _pid_space():
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+@cache
+def _pid_space() -> str | None:
+    """Linux only. A host name would not do: containers can share one without sharing process ids."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()}"
+    except OSError:
+        return None

@@ -1,0 +1,92 @@
+"""Putting documents in the queue, and measuring it."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, or_, select, update
+
+from keyx.store import bulk
+from keyx.store.database import Database, clock
+from keyx.store.locks import lock_documents
+from keyx.store.tables import BULK, documents, job_waits, jobs, results
+
+_PAGE = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    documents: int
+    chars: int
+    suspects: int  # Documents that were in a batch which did not finish.
+
+
+def enqueue(connection: Connection, sizes: Mapping[int, int], stage: str, priority: int, now: datetime) -> None:
+    """Give locked documents a new job. It voids any lease on the old one, and keeps that one's place if better."""
+    if not sizes:
+        return
+    old = delete(jobs).where(jobs.c.document.in_(sizes)).returning(jobs.c.document, jobs.c.priority, jobs.c.queued_at)
+    places = {number: (min(was, priority), since) for number, was, since in connection.execute(old)}
+    rows = [(n, stage, *places.get(n, (priority, now)), size, 0, None, None, None) for n, size in sizes.items()]
+    bulk.append(connection, jobs, rows)
+
+
+def hasten(connection: Connection, numbers: Collection[int], priority: int) -> None:
+    """A deposit does not wait behind a backfill just because the backfill holds it too."""
+    if numbers and priority < BULK:
+        later = update(jobs).where(jobs.c.document.in_(numbers), jobs.c.priority > priority)
+        connection.execute(later.values(priority=priority))
+
+
+def requeue_ids(database: Database, ids: Collection[str], stage: str, priority: int) -> set[str]:
+    """Queue documents again, and return the ids of those that exist."""
+    with database.write() as connection:
+        return _requeue(connection, documents.c.id.in_(ids), stage, priority)
+
+
+def requeue_all(
+    database: Database, stage: str, *, failed: bool = False, unlike: Mapping[str, str] | None = None
+) -> Iterator[int]:
+    """Queue every document as bulk work, or the failed ones, or those whose model is `unlike` their language's.
+
+    Works a page at a time, so that no lock is held for long, and yields the count of each.
+    """
+    chosen = select(results.c.document).order_by(results.c.document).limit(_PAGE)
+    if failed:
+        chosen = chosen.where(results.c.state == "failed")
+    if unlike is not None:
+        stale = (and_(results.c.language == key, results.c.model.is_distinct_from(m)) for key, m in unlike.items())
+        chosen = chosen.where(results.c.state.not_in(("queued", "failed")), or_(false(), *stale))
+    last = 0
+    while True:
+        with database.write() as connection:
+            numbers = connection.scalars(chosen.where(results.c.document > last)).all()
+            if not numbers:
+                return
+            count = len(_requeue(connection, documents.c.number.in_(numbers), stage, BULK))
+        last = numbers[-1]
+        yield count
+
+
+def backlog(database: Database, until: datetime, priority: int) -> Backlog:
+    """The unfinished work that was queued by a given time, at this priority or a better one."""
+    suspects = func.count().filter(jobs.c.attempts > 0)
+    query = select(func.count(), func.coalesce(func.sum(jobs.c.size), 0), suspects)
+    with database.read() as connection:
+        return Backlog(*connection.execute(query.where(jobs.c.queued_at <= until, jobs.c.priority <= priority)).one())
+
+
+def any_waiting(database: Database, stage: str) -> bool:
+    with database.read() as connection:
+        return connection.scalar(select(jobs.c.document).where(jobs.c.stage == stage, job_waits).limit(1)) is not None
+
+
+def _requeue(connection: Connection, which: ColumnElement[bool], stage: str, priority: int) -> set[str]:
+    rows = lock_documents(connection, and_(which, ~documents.c.deleted))
+    sizes = {row.number: row.size for row in rows}
+    now = clock(connection)
+    # The keyphrases stay, and are readable until new ones replace them.
+    queued = update(results).values(state="queued", reason=None, changed_at=now)
+    connection.execute(queued.where(results.c.document.in_(sizes)))
+    enqueue(connection, sizes, stage, priority, now)
+    return {row.id for row in rows}

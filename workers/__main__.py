@@ -1,0 +1,33 @@
+"""One role's Celery process, as `keyx worker` starts it: `python -m keyx.workers ROLE PROCESSES`."""
+
+import os
+import sys
+
+from keyx.pipeline.stages import STAGES
+from keyx.pipeline.supervisor import run_as_child
+from keyx.workers import resources
+from keyx.workers.app import app
+from keyx.workers.config import INTAKE_QUEUES, transport_options
+from keyx.workers.roles import INTAKE
+
+
+def _work() -> None:
+    role, processes = sys.argv[1:]
+    app.conf.broker_transport_options = transport_options(resources.settings(), intake=role == INTAKE)
+    worker = app.Worker(
+        hostname=f"keyx-{role}-{os.getpid()}@{os.uname().nodename}",
+        queues=INTAKE_QUEUES if role == INTAKE else [STAGES[role].queue],
+        pool_cls="prefork",
+        concurrency=int(processes),
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
+
+
+if __name__ == "__main__":
+    run_as_child(_work)

@@ -1,0 +1,81 @@
+"""A worker's main process: it keeps its queues awake, and reports messages that reach no task.
+
+It never opens the database, whose connections its forked children would inherit.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+from celery import bootsteps
+from celery.worker import consumer
+from kombu import Message
+
+from keyx.errors import Unavailable
+from keyx.pipeline.stages import STAGES
+from keyx.workers import resources
+
+_TICK_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Ticker(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Puts a message in each empty stage queue. Its task sweeps and claims, so Redis may lose all the others."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    _timer: Any = None
+
+    def start(self, parent: consumer.Consumer) -> None:
+        self.stop(parent)
+        self._timer = parent.timer.call_repeatedly(_TICK_SECONDS, self._tick, (parent,))
+
+    def stop(self, parent: consumer.Consumer) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _tick(self, parent: consumer.Consumer) -> None:
+        for stage in STAGES.values():
+            if parent.task_consumer.consuming_from(stage.queue):
+                resources.broker().wake(stage, window=1)
+
+
+class Consumer(consumer.Consumer):  # type: ignore[misc]
+    """Celery would only log these messages, with their documents' text, and drop them."""
+
+    def __init__(self, *args: Any, app: Any, **kwargs: Any) -> None:
+        app.steps["consumer"].add(Ticker)
+        super().__init__(*args, app=app, **kwargs)
+
+    def create_task_handler(self, *args: Any) -> Callable[[Message], None]:
+        handle = super().create_task_handler(*args)
+
+        def guarded(message: Message) -> None:
+            try:
+                handle(message)
+            except (TypeError, ValueError, LookupError, AttributeError) as error:
+                # Unhandled, it would stop this process, and then each one that gets the message back.
+                self.on_invalid_task(None, message, error)
+
+        return guarded
+
+    def on_unknown_message(self, body: object, message: Message) -> None:
+        self._refuse(message, "it is not a Celery task")
+
+    def on_unknown_task(self, body: object, message: Message, exc: Exception) -> None:
+        self._refuse(message, f"there is no task named {exc}")
+
+    def on_invalid_task(self, body: object, message: Message, exc: Exception) -> None:
+        self._refuse(message, f"it is not a Celery task in JSON: {exc}")
+
+    def on_decode_error(self, message: Message, exc: Exception) -> None:
+        self.on_invalid_task(None, message, exc)
+
+    def _refuse(self, message: Message, reason: str) -> None:
+        identifier = message.properties.get("correlation_id") or uuid4()
+        try:
+            resources.broker().report(f"message {identifier}", reason)
+        except Unavailable as error:
+            log.warning("refused message %s: %s; %s", identifier, reason, error)
+        message.reject_log_error(log, self.connection_errors)

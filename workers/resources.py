@@ -1,0 +1,32 @@
+"""What a worker process keeps between tasks. Each is made on first use, and so after the fork."""
+
+from functools import cache
+
+from keyx.pipeline.intake import Intake
+from keyx.pipeline.runner import Runner
+from keyx.settings import load_settings
+from keyx.store.database import Database
+from keyx.workers.broker import Broker
+from keyx.workers.config import broker_url
+
+settings = cache(load_settings)
+
+
+@cache
+def broker() -> Broker:
+    return Broker(broker_url(settings()))
+
+
+@cache
+def database() -> Database:
+    return Database(settings())
+
+
+@cache
+def intake() -> Intake:
+    return Intake(database(), settings(), broker().wake)
+
+
+@cache
+def runner() -> Runner:
+    return Runner(database(), settings(), dedicated=True)

@@ -1,0 +1,91 @@
+"""What each message does. The work itself is the pipeline's."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from celery import Task
+
+from keyx.documents import parse_id
+from keyx.errors import InvalidDocument
+from keyx.pipeline.outages import patiently
+from keyx.pipeline.stages import STAGES
+from keyx.store import refusals
+from keyx.workers import resources
+
+log = logging.getLogger(__name__)
+
+
+class IntakeTask(Task):  # type: ignore[misc]
+    """Its message may be the only copy of a document, so it is acknowledged once that is stored."""
+
+    acks_late = True
+    retry_on_worker_lost = True
+    reject_on_worker_lost = True  # For when that retry cannot be sent.
+    max_retries = 5
+    default_retry_delay = 0
+    throws = (InvalidDocument,)
+
+    @property
+    def source(self) -> str:
+        return f"{self.name} message {self.request.id}"
+
+
+def report_failure(sender: Task, task_id: str, exception: BaseException, **_: object) -> None:
+    """For `task_failure`, which also fires in the main process when a message has killed its last child."""
+    if isinstance(sender, IntakeTask) and sender.name != "keyx.refusal":
+        cause = str(exception).partition("\n")[0]
+        reason = cause if isinstance(exception, InvalidDocument) else f"{type(exception).__name__}: {cause}"
+        resources.broker().report(f"{sender.name} message {task_id}", reason)
+
+
+def ingest(task: IntakeTask, documents: object) -> None:
+    _submit(task, documents, bulk=False)
+
+
+def backfill(task: IntakeTask, documents: object) -> None:
+    _submit(task, documents, bulk=True)
+
+
+def reprocess(task: IntakeTask, ids: object) -> None:
+    positions, refused = {}, {}
+    for index, value in enumerate(_listed(ids, "ids")):
+        try:
+            positions[parse_id(value)] = index
+        except InvalidDocument as error:
+            refused[index] = str(error)
+    for unknown in patiently(lambda: resources.intake().reprocess(positions)):
+        refused[positions[unknown]] = f"no document has the id {unknown!r}"
+    _refuse(task, refused)
+
+
+def refusal(task: IntakeTask, reasons: Mapping[str, str]) -> None:
+    for source, reason in reasons.items():
+        log.warning("refused %s: %s", source, reason)
+    patiently(lambda: refusals.record(resources.database(), reasons))
+
+
+def stage(name: str) -> None:
+    runner = resources.runner()
+    runner.load(STAGES[name])  # Even with nothing to do, so that the first deposit does not wait for it.
+    for busy in runner.run(STAGES[name]):
+        resources.broker().wake(busy)
+
+
+def _submit(task: IntakeTask, documents: object, *, bulk: bool) -> None:
+    records = [documents] if isinstance(documents, Mapping) else _listed(documents, "documents")
+    refused = patiently(lambda: resources.intake().submit(records, bulk=bulk)).refused
+    for index in refused:
+        if isinstance(record := records[index], Mapping) and isinstance(record.get("id"), str | int):
+            refused[index] += f" (id {str(record['id'])[:100]!r})"
+    _refuse(task, refused)
+
+
+def _listed(argument: object, what: str) -> list[Any]:
+    if not isinstance(argument, list):
+        raise InvalidDocument(f"its one argument must be a list of {what}")
+    return argument
+
+
+def _refuse(task: IntakeTask, refused: Mapping[int, str]) -> None:
+    refusal(task, {f"{task.source}, record {index + 1}": reason for index, reason in sorted(refused.items())})
