@@ -23,5 +23,5 @@ def migrate(connection: Connection) -> None:
 if given := context.config.attributes.get("connection"):
     migrate(given)
 else:
-    with Database(load_settings()).write() as opened:
+    with Database(load_settings()).transaction(read_only=False) as opened:
         migrate(opened)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kombu import Queue
+from kombu import Exchange, Queue
 
 from keyx.errors import InvalidOption
 from keyx.pipeline.stages import STAGES
@@ -40,6 +40,7 @@ def transport_options(settings: Settings, *, intake: bool) -> dict[str, Any]:
 
 
 def celery_config(settings: Settings) -> dict[str, Any]:
+    queues = [*INTAKE_QUEUES, *(stage.queue for stage in STAGES.values())]
     return {
         # These two outrank CELERY_BROKER_URL, which may be set for another application.
         "broker_read_url": broker_url(settings),
@@ -51,7 +52,7 @@ def celery_config(settings: Settings) -> dict[str, Any]:
         "broker_channel_error_retry": True,
         "accept_content": ["json"],
         "task_ignore_result": True,
-        "task_queues": [Queue(name) for name in (*INTAKE_QUEUES, *(stage.queue for stage in STAGES.values()))],
+        "task_queues": [Queue(name, Exchange(name), name) for name in queues],
         "task_default_queue": INGEST,
         "task_routes": {BACKFILL: {"queue": BACKFILL}},
         "worker_consumer": "keyx.workers.consumer:Consumer",

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from celery import bootsteps
-from celery.worker import consumer
+from celery.worker import consumer, loops
 from kombu import Message
 
 from keyx.errors import Unavailable
@@ -17,6 +17,7 @@ from keyx.pipeline.stages import STAGES
 from keyx.workers import resources
 
 _TICK_SECONDS = 1
+_MALFORMED = (TypeError, ValueError, LookupError, AttributeError)  # What Celery raises on data of the wrong shape.
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +49,21 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
         app.steps["consumer"].add(Ticker)
         super().__init__(*args, app=app, **kwargs)
 
+    def loop(self, *args: Any) -> None:
+        try:
+            loops.asynloop(*args)
+        except _MALFORMED as error:
+            # Kombu has taken something off the queue that it cannot unwrap. Celery carries on only after this error.
+            self._report(uuid4(), f"it is not a Celery message: {type(error).__name__}: {error}")
+            raise ConnectionError("an unreadable message") from error
+
     def create_task_handler(self, *args: Any) -> Callable[[Message], None]:
         handle = super().create_task_handler(*args)
 
         def guarded(message: Message) -> None:
             try:
                 handle(message)
-            except (TypeError, ValueError, LookupError, AttributeError) as error:
+            except _MALFORMED as error:
                 # Unhandled, it would stop this process, and then each one that gets the message back.
                 self.on_invalid_task(None, message, error)
 
@@ -73,9 +82,11 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
         self.on_invalid_task(None, message, exc)
 
     def _refuse(self, message: Message, reason: str) -> None:
-        identifier = message.properties.get("correlation_id") or uuid4()
+        self._report(message.properties.get("correlation_id") or uuid4(), reason)
+        message.reject_log_error(log, self.connection_errors)
+
+    def _report(self, identifier: object, reason: str) -> None:
         try:
             resources.broker().report(f"message {identifier}", reason)
         except Unavailable as error:
             log.warning("refused message %s: %s; %s", identifier, reason, error)
-        message.reject_log_error(log, self.connection_errors)

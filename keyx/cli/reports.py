@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import keyx
-from keyx.cli.submissions import exit_if_unknown
+from keyx.cli.submissions import exit_if_unknown, stored_id
 from keyx.exports import Format, printable, write_results
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ Top = Annotated[int, typer.Option(min=1, max=15, metavar="K", help="Phrases a do
 def show(document_id: Annotated[str, typer.Argument(metavar="ID")], format: Format = "table", top: Top = 15) -> None:
     """Print one document's state and keyphrases."""
     with keyx.Client() as client:
-        result = client.get(document_id, top)
+        result = client.get(stored_id(client, document_id), top)
     exit_if_unknown([] if result else [document_id])
     write_results([result] if result else [], format, sys.stdout)
 

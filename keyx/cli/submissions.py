@@ -1,5 +1,6 @@
 """Commands that change what is stored."""
 
+import os
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -55,7 +56,7 @@ def reprocess(
         raise typer.BadParameter("give either ids or one of --stale, --failed and --all")
     selection: Selection = "stale" if stale else "failed" if failed else "all"
     with keyx.Client() as client:
-        unknown = client.reprocess(ids) if ids else []
+        unknown = client.reprocess(stored_id(client, given) for given in ids) if ids else []
         count = len(set(ids)) - len(unknown) if ids else client.reprocess_selection(selection)
         _finish(client, f"Documents queued: {count:,}", wait=wait, bulk=not ids)
     exit_if_unknown(unknown)
@@ -64,9 +65,14 @@ def reprocess(
 def delete(ids: Annotated[list[str], typer.Argument(metavar="ID")]) -> None:
     """Remove documents' text, results and labels."""
     with keyx.Client() as client:
-        unknown = client.delete(ids)
+        unknown = client.delete(stored_id(client, given) for given in ids)
     tell(f"Documents deleted: {len(set(ids)) - len(unknown):,}")
     exit_if_unknown(unknown)
+
+
+def stored_id(client: "Client", given: str) -> str:
+    """A file is stored under its resolved path, and may be named as it was when ingested."""
+    return os.path.realpath(given) if os.access(given, os.F_OK) and client.get(given) is None else given
 
 
 def exit_if_unknown(ids: list[str]) -> None:

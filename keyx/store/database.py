@@ -30,20 +30,20 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """A transaction whose statements all see one snapshot."""
         self.check()
-        with self._transaction(read_only=True) as connection:
+        with self.transaction(read_only=True) as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         self.check()
-        with self._transaction(read_only=False) as connection:
+        with self.transaction(read_only=False) as connection:
             yield connection
 
     def check(self) -> None:
         """Make sure of the schema. SQLite gets it here; a shared server changes only when its operator says so."""
         if self._checked:
             return
-        with self._transaction(read_only=True) as connection:
+        with self.transaction(read_only=True) as connection:
             current = schema.is_current(connection)
         if not current and not self._embedded:
             raise Unavailable(f"the database at {self.name} lacks this version's tables; run `keyx db upgrade`")
@@ -52,7 +52,7 @@ class Database:
         self._checked = True
 
     def upgrade(self) -> bool:
-        with self._transaction(read_only=False) as connection:
+        with self.transaction(read_only=False) as connection:
             return schema.upgrade(connection)
 
     def now(self) -> datetime:
@@ -64,7 +64,8 @@ class Database:
             self._own_engine().dispose()
 
     @contextmanager
-    def _transaction(self, *, read_only: bool) -> Iterator[Connection]:
+    def transaction(self, *, read_only: bool) -> Iterator[Connection]:
+        """On whatever schema there is: for migrations."""
         try:
             engine = self._own_engine()
         except OSError as error:

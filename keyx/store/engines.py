@@ -24,6 +24,14 @@ _LIBPQ_DEFAULTS = {
     "keepalives_count": "4",
     "tcp_user_timeout": "30000",
 }
+_SESSION = {
+    "timezone": "UTC",
+    "idle_in_transaction_session_timeout": "30s",  # Frees the locks of a process that froze.
+    # A backfill outruns the planner's statistics, and each claim would then read and sort the whole queue.
+    "enable_seqscan": "off",
+    "enable_sort": "off",
+    "jit": "off",  # Those two work by inflating costs, which would set it off.
+}
 
 
 def open_engine(url: URL) -> Engine:
@@ -44,8 +52,7 @@ def _postgresql(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def prepare(connection: Any, _: object) -> None:
         with connection, connection.cursor() as cursor:
-            # The timeout frees the locks of a process that froze inside a transaction.
-            cursor.execute("SET TIME ZONE 'UTC'; SET idle_in_transaction_session_timeout = '30s'")
+            cursor.execute("; ".join(f"SET {name} = '{value}'" for name, value in _SESSION.items()))
 
     return engine
 

@@ -1,5 +1,6 @@
 """Which version of the schema a database has, and bringing it up to this one."""
 
+import threading
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, column, inspect, select, table
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 VERSION = "0001"
 VERSION_TABLE = "keyx_version"
 _MIGRATION_LOCK = int.from_bytes(b"keyx")
+_alembic_in_use = threading.Lock()  # Alembic keeps the running migration in module globals.
 
 
 def is_current(connection: Connection) -> bool:
@@ -37,7 +39,8 @@ def upgrade(connection: Connection) -> bool:
         connection.exec_driver_sql("SET LOCAL lock_timeout = '10s'")
     if is_current(connection):
         return False
-    command.upgrade(alembic_config(connection), "head")
+    with _alembic_in_use:
+        command.upgrade(alembic_config(connection), "head")
     return True
 
 

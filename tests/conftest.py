@@ -1,0 +1,13 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_settings(tmp_path_factory):
+    """No test may reach the database, broker or data of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.upper().startswith(("KEYX_", "CELERY_"))]:
+            patch.delenv(name)
+        patch.setenv("KEYX_HOME", str(tmp_path_factory.mktemp("home")))
+        yield

@@ -1,0 +1,36 @@
+"""On PYTHONPATH, this makes the real extractor misbehave for documents whose title asks it to."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from keyx.pipeline import runner
+
+load_real = runner.load_extractor
+
+
+class Faulty:
+    def __init__(self, settings, mode):
+        self.real = load_real(settings, mode)
+
+    def extract(self, documents, top):
+        for document in documents:
+            if document.title == "RAISE":
+                raise ValueError("bad \0 byte\nsecond line")
+            if document.title == "CRASH":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if document.title == "FREEZE":  # As native code would: deaf to the soft limit.
+                signal.signal(signal.SIGALRM, signal.SIG_IGN)
+            if document.title in ("HANG", "FREEZE"):
+                time.sleep(600)
+            if document.title == "GATE":  # Says which process has it, and waits until the test opens the gate.
+                gate = Path(document.id)
+                gate.with_suffix(".new").write_text(str(os.getpid()))
+                gate.with_suffix(".new").rename(gate.with_suffix(".pid"))
+                while not gate.exists():
+                    time.sleep(0.02)
+        return self.real.extract(documents, top)
+
+
+runner.load_extractor = Faulty
