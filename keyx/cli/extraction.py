@@ -57,15 +57,14 @@ def evaluate(
             f"{len(documents) - len(labelled):,} of {len(documents):,} documents have no 'keyphrases' and are left out"
         )
     if n_repeats := len(labelled) - len({document.id for document in labelled}):
-        tell(
-            f"{n_repeats:,} documents repeat an id; each is scored on its own phrases, unlike in tools that join by id"
-        )
+        tell(f"{n_repeats:,} documents repeat an id; all that share one are scored on the phrases of the last")
     results = list(_results(labelled, model, mode, cut))
     if reasons := [result.reason for result in results if result.state == "skipped"]:
         tell(f"{len(reasons):,} of {len(results):,} documents were skipped and score zero; the first: {reasons[0]}")
+    latest = {result.id: result for result in results}  # As in the store, and in the reference metric
     figures = evaluation.evaluate(
         [replace(doc, language=doc.language or result.language) for doc, result in zip(labelled, results, strict=True)],
-        [[keyphrase.phrase for keyphrase in result.keyphrases] for result in results],
+        [[keyphrase.phrase for keyphrase in latest[document.id].keyphrases] for document in labelled],
     )
     typer.echo(json.dumps(figures) if as_json else "\n".join(f"{name:14}{x:5.1f}" for name, x in figures.items()))
     reading.exit_if_refused()

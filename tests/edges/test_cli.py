@@ -132,12 +132,15 @@ def test_evaluate_scores_what_extract_returns(tmp_path):
     documents = list(read_documents([str(tmp_path / "tagged.jsonl")]))
     predicted = [[found.phrase for found in r.keyphrases] for r in Extractor.load().extract(documents, top=15)]
 
-    untagged = [record | {"language": None, "id": "same"} for record in records]
+    untagged = [record | {"language": None} for record in records]
     run = keyx("evaluate", "-", "--json", stdin=json_lines([*untagged, {"id": "x", "text": "No labels"}]))
     assert run.returncode == 0
     assert json.loads(run.stdout) == evaluate(documents, predicted)
     assert json.loads(run.stdout)["F1@15"] > 0
     assert "1 of 9 documents have no 'keyphrases'" in run.stderr
+
+    run = keyx("evaluate", "-", "--json", stdin=json_lines([record | {"id": "same"} for record in records]))
+    assert json.loads(run.stdout) == evaluate(documents, [predicted[-1]] * len(documents))
     assert "7 documents repeat an id" in run.stderr
 
 
