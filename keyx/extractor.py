@@ -10,26 +10,34 @@ from keyx.documents import Document, parse_document
 from keyx.errors import InvalidDocument, InvalidOption
 from keyx.model import Model
 from keyx.preparation import Prepared, prepare
-from keyx.results import Keyphrase, Mode, Result, Top
+from keyx.results import Device, Keyphrase, Mode, Result, Top
 
 # Enough to spread NumPy's cost per call, and little enough to stay in the processor's cache.
 BATCH_DOCUMENTS = 256
-BATCH_CHARS = 200_000
+BATCH_CHARS = 300_000
 
 
 class Extractor:
-    def __init__(self, bundles: Mapping[str, Bundle], mode: Mode = "full") -> None:
+    def __init__(self, bundles: Mapping[str, Bundle], mode: Mode = "full", device: Device = "auto") -> None:
         if mode not in get_args(Mode):
             raise InvalidOption(f"the mode is 'fast' or 'full', not {mode!r}")
+        if device not in get_args(Device):
+            raise InvalidOption(f"the device is 'auto', 'cpu' or 'cuda', not {device!r}")
         self.mode = mode
+        self._device = device
         self.models: dict[str, str] = {language: bundle.manifest["name"] for language, bundle in bundles.items()}
         self._packed = dict(bundles)
         self._unpacked: dict[str, Model] = {}
 
     @classmethod
-    def load(cls, model: str | Path | None = None, mode: Mode = "full") -> Self:
+    def load(cls, model: str | Path | None = None, mode: Mode = "full", device: Device = "auto") -> Self:
         """`model` is a folder that `keyx train` wrote; None means the starter models."""
-        return cls({language: Bundle.read(folder) for language, folder in find_bundles(model).items()}, mode)
+        return cls({language: Bundle.read(folder) for language, folder in find_bundles(model).items()}, mode, device)
+
+    def devices(self) -> dict[str, str]:
+        """Where each language's tagger really runs: "cpu" or "cuda". This loads the taggers."""
+        taggings = {language: self._model(language).tagging for language in self.models}
+        return {language: tagging[0].session.device for language, tagging in taggings.items() if tagging}
 
     def extract(self, documents: Iterable[str | Mapping[str, Any] | Document], top: Top = 10) -> list[Result]:
         """A result for each document, in order. A string, or a mapping with no id, gets its index as its id."""
@@ -52,14 +60,17 @@ class Extractor:
 
     def _keyphrases(self, language: str | None, prepared: Sequence[Prepared], top: Top) -> list[list[Keyphrase]]:
         assert language is not None
-        if language not in self._unpacked:
-            self._unpacked[language] = Model.from_bundle(self._packed[language])
         documents = (item.document for item in prepared if item.document.language == language and not item.obstacle)
         return [
             keyphrases
             for batch in batches(documents, BATCH_DOCUMENTS, BATCH_CHARS)
-            for keyphrases in self._unpacked[language].extract([(d.title, d.text) for d in batch], top)
+            for keyphrases in self._model(language).extract([(d.title, d.text) for d in batch], top)
         ]
+
+    def _model(self, language: str) -> Model:
+        if language not in self._unpacked:
+            self._unpacked[language] = Model.from_bundle(self._packed[language], self.mode, self._device)
+        return self._unpacked[language]
 
     def _result(self, item: Prepared, keyphrases: list[Keyphrase]) -> Result:
         identifier, language = item.document.id, item.document.language

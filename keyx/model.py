@@ -2,24 +2,32 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from keyx.arrays import Array, sigmoid
-from keyx.bundles import Bundle
+from keyx.bundles import TAGGER, Bundle
 from keyx.ensemble.counts import CorpusCounts
 from keyx.ensemble.evidence import Evidence
 from keyx.ensemble.features import feature_matrix
 from keyx.ensemble.scorer import Scorer
 from keyx.ranking import MAX_KEYPHRASES, Shortlist, keyphrases
 from keyx.recipes import Recipe
-from keyx.results import Keyphrase, Top
+from keyx.results import Device, Keyphrase, Mode, Top
+from keyx.tagger.fusion import Fusion
+from keyx.tagger.session import Session
+from keyx.tagger.tagger import Tagger
+from keyx.tagger.vocabulary import Vocabulary
 from keyx.text.analyzer import Analyzer
 from keyx.text.lexicon import Lexicon
 
 LEXICON = "lexicon.npz"
+COUNTS = "counts.npz"
+SCORER = "scorer.npz"
+VOCABULARY = "vocabulary.json"
+FUSION = "fusion.npz"
 
 
 @dataclass(frozen=True)
@@ -28,36 +36,49 @@ class Model:
     analyzer: Analyzer
     counts: CorpusCounts
     scorer: Scorer
-    cutoff: float  # The lowest score that `top="auto"` returns
+    tagging: tuple[Tagger, Fusion] | None = None  # None in fast mode
+    cutoff: float = 0  # The lowest score that `top="auto"` returns
 
     def extract(self, fields: Sequence[tuple[str, str]], top: Top) -> list[list[Keyphrase]]:
         """The keyphrases of each cleaned title and text."""
-        candidates = self.analyzer(fields)
-        shortlist = self.shortlist(Evidence(candidates, self.counts.find(candidates), self.counts.n_documents))
+        shortlist = self.shortlist(self.evidence(fields))
         return keyphrases(shortlist, MAX_KEYPHRASES, self.cutoff) if top == "auto" else keyphrases(shortlist, top)
 
-    def shortlist(self, evidence: Evidence) -> Shortlist:
-        scores = sigmoid(self.scorer.logits(feature_matrix(evidence, self.recipe.ensemble.features)))
-        return Shortlist.of(evidence.candidates, scores * evidence.is_presentable, self.recipe.min_score)
+    def evidence(self, fields: Sequence[tuple[str, str]]) -> Evidence:
+        candidates = self.analyzer(fields)
+        return Evidence(candidates, self.counts.find(candidates), self.counts.n_documents)
 
-    def bundle(self, label: str) -> Bundle:
-        files = {
-            LEXICON: pack(self.analyzer.lexicon.arrays()),
-            "counts.npz": pack(self.counts.arrays()),
-            "scorer.npz": pack(self.scorer.arrays()),
-        }
-        return Bundle(self.analyzer.language, label, {"recipe": asdict(self.recipe), "cutoff": self.cutoff}, files)
+    def logits(self, evidence: Evidence) -> Array:
+        """The scorer's log odds for each candidate."""
+        return self.scorer.logits(feature_matrix(evidence, self.recipe.ensemble.features))
+
+    def shortlist(self, evidence: Evidence) -> Shortlist:
+        logits = self.logits(evidence)
+        if self.tagging:
+            tagger, fusion = self.tagging
+            return fusion.rank(tagger.contenders(evidence, logits), self.recipe.min_score)
+        return Shortlist.of(evidence.candidates, sigmoid(logits) * evidence.is_presentable, self.recipe.min_score)
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle) -> Self:
-        recipe = Recipe.from_json(bundle.settings["recipe"])
+    def from_bundle(cls, bundle: Bundle, mode: Mode = "fast", device: Device = "auto") -> Self:
+        """A bundle with no tagger serves in fast mode whatever is asked."""
+        recipe, files, tagging = Recipe.from_json(bundle.settings["recipe"]), bundle.files, None
+        if mode == "full" and TAGGER in files:
+            session = Session(files[TAGGER], device, recipe.tagger)
+            tagger = Tagger(bundle.language, recipe.tagger, Vocabulary.from_json(files[VOCABULARY]), session)
+            tagging = tagger, Fusion.from_arrays(unpack(files[FUSION]))
         return cls(
             recipe,
-            Analyzer(bundle.language, Lexicon.from_arrays(unpack(bundle.files[LEXICON])), recipe.candidates),
-            CorpusCounts.from_arrays(unpack(bundle.files["counts.npz"])),
-            Scorer.from_arrays(unpack(bundle.files["scorer.npz"]), recipe.ensemble),
-            bundle.settings["cutoff"],
+            Analyzer(bundle.language, lexicon_of(bundle), recipe.candidates),
+            CorpusCounts.from_arrays(unpack(files[COUNTS])),
+            Scorer.from_arrays(unpack(files[SCORER]), recipe.ensemble),
+            tagging,
+            bundle.settings["cutoffs"]["full" if tagging else "fast"],
         )
+
+
+def lexicon_of(bundle: Bundle) -> Lexicon:
+    return Lexicon.from_arrays(unpack(bundle.files[LEXICON]))
 
 
 def pack(arrays: Mapping[str, Array]) -> bytes:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+Device = Literal["auto", "cpu", "cuda"]
 Mode = Literal["fast", "full"]
 State = Literal["queued", "scored", "done", "skipped", "failed"]
 Top = int | Literal["auto"]

@@ -19,12 +19,27 @@ def train(
     recipe: Annotated[str, typer.Option(metavar="R", help="The set of training parameters.")] = "default",
     mode: ModeOption = "full",
     seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Fixes the random choices.")] = 0,
+    embeddings: Annotated[
+        str | None,
+        typer.Option(
+            "--embeddings",
+            "--encoder",
+            metavar="SOURCE",
+            help="The tagger's start: a GloVe or word2vec text file, a spaCy pipeline or a Hugging Face model.",
+        ),
+    ] = None,
+    attention: Annotated[int | None, typer.Option(metavar="N", min=0, help="The attention's size; 0 for none.")] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", min=1, help="The tagger's passes over the corpus.")] = None,
+    token_budget: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The most tokens that the tagger trains on.")
+    ] = None,
 ) -> None:
     """Train models on labelled documents, and print where they are."""
-    if find_spec("torch") is None:
+    if not all(map(find_spec, ("torch", "onnx"))):
         raise TrainingError("training needs torch: in keyx's source folder, run pip install '.[train]'")
     from keyx import training
 
+    tagger = {"embeddings": embeddings, "attention": attention, "epochs": epochs, "token_budget": token_budget}
     reading, dev_reading = Reading(corpora), Reading([] if dev is None else [dev])
     bundles = training.train(
         list(reading),
@@ -33,6 +48,7 @@ def train(
         recipe=recipe,
         mode=mode,
         seed=seed,
+        tagger={name: value for name, value in tagger.items() if value is not None},
         corpora=[Path(corpus).name for corpus in corpora],
         report=tell,
     )

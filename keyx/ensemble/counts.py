@@ -50,16 +50,16 @@ def frequency(candidates: Candidates) -> Array:
 
 def tally(candidates: Candidates, labels: Labels) -> Tally:
     """What a batch's own documents add to the counts."""
-    tokens, rate = candidates.tokens, frequency(candidates)
+    tokens, rate, chosen = candidates.tokens, frequency(candidates), labels.matching(candidates)
     is_label = np.isin(within(candidates.document, candidates.key), within(labels.document, labels.key))
-    phrases = np.column_stack([np.ones(len(candidates)), labels.chosen, is_label, rate, rate**2])
+    phrases = np.column_stack([np.ones(len(candidates)), chosen, is_label, rate, rate**2])
 
     examples = tokens.stem_examples
     stems = within(tokens.document[examples], tokens.words.stem[tokens.word[examples]])
     words = np.zeros((len(examples), len(Count) + len(WordCount)))
     words[:, Count.DOCUMENTS] = 1
     words[:, Count.LABELS] = np.isin(stems, within(labels.word_document, labels.word_stem))
-    starts, ends = (column[labels.chosen[candidates.owner]] for column in (candidates.starts, candidates.ends))
+    starts, ends = (column[chosen[candidates.owner]] for column in (candidates.starts, candidates.ends))
     words[tokens.stem_group[ranges(starts, ends - starts + 1)], Count.CHOSEN] = 1
     for column, places in zip(WordCount, (starts, ends, starts - 1, ends + 1), strict=True):
         words[tokens.stem_group[places], column] = 1

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from keyx.arrays import Array, greatest, group_ids, run_starts, scramble, within
-from keyx.text.grammar import Grammar, edge_grammar, phrase_grammar
+from keyx.text.grammar import GRAMMARS, Grammar
 from keyx.text.tokens import Tokens
 from keyx.text.words import Trait
 
@@ -17,7 +17,7 @@ class CandidateRules:
     max_words: int
     min_count: int  # For a phrase that is not in the document's opening. An abstract is all opening.
     opening_words: int
-    grammar: Literal["phrase", "edges"]
+    grammar: Literal["phrase", "loose", "edges", "any"]  # See `GRAMMARS`.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def table_hash(keys: Array) -> Array:
 
 
 def find_candidates(tokens: Tokens, tags: Array, rules: CandidateRules, language: str) -> Candidates:
-    grammar = phrase_grammar(tokens, tags, language) if rules.grammar == "phrase" else edge_grammar(tokens, tags)
+    grammar = GRAMMARS[rules.grammar](tokens, tags, language)
     starts, ends, keys = _occurrences(tokens, grammar, rules.max_words)
     groups = group_ids(within(tokens.document[starts], keys))
     counts = np.bincount(groups)

@@ -34,8 +34,9 @@ _HIDDEN = re.compile(
 )
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,30};)")
 _MOJIBAKE = re.compile("(?:[ÃÂ][^\0-\x7f]|[âï][€¬\x80][^\0-\x7f])+")
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _GLYPH_CODE = re.compile(r"\(cid:\d{1,5}\)")
-_LINE_END = re.compile("\r(?!\n)|[\f\v\x85\u2028\u2029]")
+_LINE_END = re.compile("[\r\f\v\x85\u2028\u2029](?!(?<=\r)\n)")
 
 _COMBINING = {"´": "\u0301", "˜": "\u0303", "¨": "\u0308"}
 _VOWEL = "[aeiouıAEIOU]"
@@ -45,6 +46,7 @@ _ACCENT_AFTER = re.compile(rf"(?P<letter>{_VOWEL}(?=´)|[nN](?=˜)|[aouAOU](?=¨
 _SURELY_BEFORE = re.compile(rf"(?<={_CONSONANT})´ ?{_VOWEL}|˜ ?n|´ ?ı")
 _SURELY_AFTER = re.compile(rf"´(?<={_VOWEL}´)(?:{_CONSONANT}|\W)|n˜|ı´")
 
+_BEYOND_LATIN_1 = re.compile(f"[{FILLER}\u0100-\U0010ffff]")
 _UNSEEN = dict.fromkeys(map(ord, INVISIBLE))
 
 
@@ -59,6 +61,8 @@ def clean(text: str) -> str:
         text = _MOJIBAKE.sub(lambda run: _padded(ftfy.fix_encoding(f"a{run[0]}a")[1:-1], run), text)
     if any(accent in text for accent in _COMBINING):
         text = _attach_accents(text)
+    if "\x1b" in text:
+        text = _TERMINAL_CODE.sub(lambda code: _padded("", code), text)
     if "(cid:" in text:
         text = _GLYPH_CODE.sub(lambda code: LOST * len(code[0]), text)
     if any(line_end in text for line_end in "\r\f\v\x85\u2028\u2029"):
@@ -73,7 +77,7 @@ def is_unreadable(cleaned: str) -> bool:
 
 def spelling(cleaned: str) -> str:
     """A stretch of cleaned text as a reader sees it."""
-    if not cleaned.isascii():
+    if not cleaned.isascii() and _BEYOND_LATIN_1.search(cleaned):
         cleaned = unicodedata.normalize("NFC", ftfy.fixes.fix_latin_ligatures(cleaned.translate(_UNSEEN)))
     return " ".join(cleaned.split())
 

@@ -1,6 +1,6 @@
 """Where in a phrase each token may stand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,11 +24,16 @@ class Grammar:
     describes_next: Array  # As "cone-beam" does in "cone-beam scanner"
 
 
-def edge_grammar(tokens: Tokens, tags: Array) -> Grammar:
+def any_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
+    """Any run of words, as a tagger that stands alone may mark."""
+    words, never = tokens.is_word, np.zeros(len(tokens), dtype=bool)
+    return Grammar(words, words, words, words, needs_plural=never, describes_next=never)
+
+
+def edge_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
     """Any words that start and end with a noun or an adjective, as in Aquino and Lanzarini."""
     is_edge = tokens.is_word & (tags.argmax(axis=0) <= Tag.ADJECTIVE)
-    never = np.zeros_like(is_edge)
-    return Grammar(is_edge, tokens.is_word, is_edge, is_edge, needs_plural=never, describes_next=never)
+    return replace(any_grammar(tokens, tags, language), opens=is_edge, closes=is_edge, stands_alone=is_edge)
 
 
 def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
@@ -71,7 +76,19 @@ def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
     )
 
 
+def loose_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
+    """Noun phrases, and what a tagger may add to their front: "nearly saturated media", "developing countries"."""
+    strict = phrase_grammar(tokens, tags, language)
+    is_content = tokens.is_word & ~tokens.has(Trait.STOP_WORD, Trait.OTHER_LANGUAGE, Trait.NUMBER, Trait.LETTER)
+    qualifies = is_content & (tags[Tag.ADVERB] + tags[Tag.GERUND] + tags[Tag.PARTICIPLE] + tags[Tag.ADJECTIVE] > 0.25)
+    opens = strict.opens if language in _ADJECTIVES_FOLLOW_NOUNS else strict.opens | qualifies
+    return replace(strict, opens=opens, continues=strict.continues | qualifies)
+
+
 def _is_shouted(tokens: Tokens) -> Array:
     """Capitals among capitals are a heading's, and mark no acronym."""
     upper = tokens.has(Trait.ALL_CAPITALS) & ~tokens.has(Trait.DIGIT)
     return np.asarray(upper & (np.roll(upper, 1) | np.roll(upper, -1)))
+
+
+GRAMMARS = {"phrase": phrase_grammar, "loose": loose_grammar, "edges": edge_grammar, "any": any_grammar}

@@ -10,7 +10,7 @@ Dictionary = Callable[[Sequence[str]], Sequence[bool]]
 _LETTERS = rf"[^\W_](?:[^\W_]|[{FILLER}\u0300-\u036f]){{0,40}}"
 _BREAK = re.compile(rf"([-‐{FILLER}])(?<=[\w{FILLER}].)[ \t]*\r?\n[ \t]*(?=({_LETTERS}))")
 _LAST_WORD = re.compile(rf"{_LETTERS}$")
-_WORD = re.compile(r"\w+(?:-\w+)?")
+_AROUND_A_WORD = ".,;:!?¡¿()[]\"'“”‘’«»"
 _CONJUNCTIONS = frozenset(["and", "or", "to", "y", "e", "o", "u"])  # "pre- and post-test"
 
 
@@ -29,7 +29,7 @@ def rejoin(text: str, are_words: Dictionary) -> str:
     ]
     if not breaks:
         return text
-    used = set(_WORD.findall(spelling(" ".join(set(text.lower().split())))))
+    used = {chunk.strip(_AROUND_A_WORD) for chunk in set(text.lower().replace(FILLER, "").split())}
     asked = [word.lower() for _, head, tail in breaks for word in (head, tail, head + tail)]
     known = {word for word, is_word in zip(asked, are_words(asked), strict=True) if is_word}
     pieces, position = [], 0

@@ -11,7 +11,7 @@ from keyx.text.cleaning import spelling
 
 _PART = re.compile(r"\.(?i:net)\b|[^\W_]+(?:[.&/][^\W_]+)*[+#]*")
 _POSSESSIVE = re.compile(r"['’][sS]\b")
-_ACCENT = re.compile("(?<![nN])\u0303|[\u0300-\u0302\u0304-\u036f]")  # Ñ is a letter: "año" is not "ano".
+_ACCENT = re.compile("[\u0300-\u036f](?<![nN]\u0303)")  # Ñ is a letter: "año" is not "ano".
 
 # Words whose final s is no plural ending, and that would otherwise meet another word.
 _ENGLISH_WHOLE = frozenset(
@@ -50,9 +50,10 @@ def phrase_key(phrase: str, language: str) -> str:
     A phrase's key is its words' keys end to end.
     """
     singular = _SINGULARS.get(language, str)
-    if not (phrase.isascii() and phrase.isalpha()):
-        phrase = _POSSESSIVE.sub("", without_accents(spelling(phrase)))
-    return "".join(singular(_without_acronym_plural(part).casefold()) for part in _PART.findall(phrase))
+    if phrase.isascii() and phrase.isalpha():
+        return singular(_folded(phrase))
+    parts = _PART.findall(_POSSESSIVE.sub("", without_accents(spelling(phrase))))
+    return "".join(map(singular, map(_folded, parts)))
 
 
 def without_accents(text: str) -> str:
@@ -61,9 +62,9 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
-def _without_acronym_plural(word: str) -> str:
+def _folded(word: str) -> str:
     # Only its capitals tell "PCs" from "GPS".
-    return word[:-1] if len(word) == 3 and word[-1] == "s" and word[:-1].isupper() else word
+    return (word[:-1] if len(word) == 3 and word[-1] == "s" and word[:-1].isupper() else word).casefold()
 
 
 def _english_singular(word: str) -> str:

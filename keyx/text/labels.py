@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from keyx.text.candidates import Candidates
 from keyx.text.cleaning import clean
 from keyx.text.keys import phrase_key
 from keyx.text.tokens import Tokens, tokenize
-from keyx.text.words import key_hash
+from keyx.text.words import key_hashes
 
 
 @dataclass(frozen=True)
@@ -21,41 +22,44 @@ class Labels:
     phrases: list[str]
     document: Array
     key: Array
-    found: Array  # Per label: whether some candidate matches it
-    chosen: Array  # Per candidate: whether it matches a label
+    stems: Array  # A hash of each one's sequence of stems
     word_document: Array  # The labels' words
     word_stem: Array
 
+    @classmethod
+    def of(cls, keyphrases: Sequence[Sequence[str]], analyzer: Analyzer) -> Self:
+        spelt = {
+            (document, folded): phrase
+            for document, phrases in enumerate(keyphrases)
+            for phrase in phrases
+            if (folded := phrase_key(clean(phrase), analyzer.language))
+        }
+        document = np.array([number for number, _ in spelt], dtype=np.int64)
+        key = key_hashes(folded for _, folded in spelt)[0]
+        tokens = tokenize([(clean(phrase), "") for phrase in spelt.values()] or [("", "")], analyzer.tokenizer)
+        words = np.flatnonzero(tokens.is_word)
+        stems = np.zeros(len(spelt), dtype=np.uint64)
+        np.add.at(stems, tokens.document[words], _placed_stems(tokens, words, tokens.position[words]))
+        word_stem = tokens.words.stem[tokens.word[words]]
+        return cls(list(spelt.values()), document, key, stems, document[tokens.document[words]], word_stem)
 
-def match_labels(keyphrases: Sequence[Sequence[str]], candidates: Candidates, analyzer: Analyzer) -> Labels:
-    """A candidate matches by key or, for a label that no key matches, by stems as the metric does."""
-    spelt = {
-        (document, folded): phrase
-        for document, phrases in enumerate(keyphrases)
-        for phrase in phrases
-        if (folded := phrase_key(clean(phrase), analyzer.language))
-    }
-    document = np.array([number for number, _ in spelt], dtype=np.int64)
-    key = np.array([key_hash(folded)[0] for _, folded in spelt], dtype=np.uint64)
-    tokens = tokenize([(clean(phrase), "") for phrase in spelt.values()] or [("", "")], analyzer.tokenizer)
-    words = np.flatnonzero(tokens.is_word)
-    stems = np.zeros(len(spelt), dtype=np.uint64)
-    np.add.at(stems, tokens.document[words], _placed_stems(tokens, words, tokens.position[words]))
+    def matching(self, candidates: Candidates) -> Array:
+        """Per candidate: whether it is a label by key or, where no key matches, by stems as the metric has it."""
+        keys, stems = _signatures(candidates)
+        own_keys, own_stems = within(self.document, self.key), within(self.document, self.stems)
+        return np.asarray(np.isin(keys, own_keys) | np.isin(stems, own_stems[~np.isin(own_keys, keys)]))
 
+    def found(self, candidates: Candidates) -> Array:
+        """Per label: whether some candidate matches it."""
+        keys, stems = _signatures(candidates)
+        by_key = np.isin(within(self.document, self.key), keys)
+        return np.asarray(by_key | np.isin(within(self.document, self.stems), stems))
+
+
+def _signatures(candidates: Candidates) -> tuple[Array, Array]:
     places = np.arange(len(candidates.members))[:, None]
-    candidate_stems = _placed_stems(candidates.tokens, candidates.members, places) * (places < candidates.n_words)
-    own_keys, label_keys = within(candidates.document, candidates.key), within(document, key)
-    own_stems, label_stems = within(candidates.document, candidate_stems.sum(axis=0)), within(document, stems)
-    by_key = np.isin(label_keys, own_keys)
-    return Labels(
-        phrases=list(spelt.values()),
-        document=document,
-        key=key,
-        found=by_key | np.isin(label_stems, own_stems),
-        chosen=np.isin(own_keys, label_keys) | np.isin(own_stems, label_stems[~by_key]),
-        word_document=document[tokens.document[words]],
-        word_stem=tokens.words.stem[tokens.word[words]],
-    )
+    stems = _placed_stems(candidates.tokens, candidates.members, places) * (places < candidates.n_words)
+    return within(candidates.document, candidates.key), within(candidates.document, stems.sum(axis=0))
 
 
 def _placed_stems(tokens: Tokens, rows: Array, places: Array) -> Array:

@@ -15,9 +15,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from keyx.arrays import Array, Table, section, sections
 from keyx.networks import Networks
 from keyx.text.tokens import Tokens
-from keyx.text.words import Trait, Words, form_hash
+from keyx.text.words import Trait, Words, hashes
 
 _REACH = 2  # Tokens on either side; as many stand between two fields.
+_TOKENS_AT_ONCE = 1536  # What stays in the processor's cache
 _TRAITS = (Trait.CAPITAL, Trait.INNER_CAPITAL, Trait.FINAL_S, Trait.HYPHEN, Trait.DIGIT, Trait.FULL_STOP, Trait.MARK)
 
 
@@ -64,8 +65,7 @@ class TagCounts:
         return np.column_stack([np.sqrt(shares), np.log1p(seen.sum(axis=1)) / 8, *shape]).astype(np.float32)
 
     def are_words(self, spellings: Sequence[str]) -> list[bool]:
-        hashes = np.array([form_hash(spelling) for spelling in spellings])
-        return list(self.forms.find(hashes).sum(axis=1) >= 2)
+        return list(self.forms.find(hashes(map(str.lower, spellings))).sum(axis=1) >= 2)
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,21 @@ class Lexicon:
 
     def tags(self, tokens: Tokens) -> Array:
         """(tags, tokens): the probability of each `Tag`."""
-        logits = self.context(windows(self.counts.describe(tokens.words).take(tokens.word, axis=0)))[0]
-        odds = np.exp(np.minimum(logits.T, 30), order="C")
-        return np.asarray(odds / odds.sum(axis=0))
+        (first, last), (first_bias, last_bias) = self.context.weights, self.context.biases
+        # The first layer is a sum over the window's places, so each distinct word goes through it only once.
+        by_place = first.reshape(2 * _REACH + 1, -1, first.shape[2])
+        terms = Networks([by_place], [first_bias / len(by_place)])(self.counts.describe(tokens.words))
+        output, word = Networks([last], [last_bias]), np.pad(tokens.word, _REACH)
+        odds = np.empty((len(Tag), len(tokens)), dtype=np.float32)
+        for start in range(0, len(tokens), _TOKENS_AT_ONCE):
+            stop = min(start + _TOKENS_AT_ONCE, len(tokens))
+            hidden = terms[0].take(word[start:stop], axis=0)
+            for place in range(1, len(terms)):
+                hidden += terms[place].take(word[start + place : stop + place], axis=0)
+            odds[:, start:stop] = output(np.maximum(hidden, 0, out=hidden))[0].T
+        np.exp(np.minimum(odds, 30, out=odds), out=odds)
+        odds /= odds.sum(axis=0)
+        return odds
 
     def arrays(self) -> dict[str, Array]:
         tables = {name: table.arrays() for name, table in vars(self.counts).items()}

@@ -2,7 +2,9 @@
 
 import re
 from array import array
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count, islice, pairwise
 from threading import Lock
 
 import numpy as np
@@ -12,7 +14,7 @@ from spacy.vocab import Vocab
 
 from keyx.arrays import Array, ranges
 from keyx.text.cleaning import INVISIBLE, LOST, spelling
-from keyx.text.words import Word, WordDescriber, Words
+from keyx.text.words import N_COLUMNS, WordDescriber, Words
 
 MAX_CACHED_CHARS = 2_000_000
 
@@ -31,7 +33,9 @@ _INSIDE_A_TERM = "|".join(
         r"\\(?=[a-zA-Z])",  # A TeX command stays whole, and is then no word.
     ]
 )
-_MARK = rf"(?:_|(?!{_LETTER}|{_INSIDE_A_TERM}).)"
+_MARK = re.compile(rf"(?:_|(?!{_LETTER}|{_INSIDE_A_TERM}).)")
+# Most new chunks are a plain word with at most a mark after it, and spaCy need not be asked about those.
+_PLAIN = re.compile(r"([^\W_]{2,}(?:-[^\W_]+)*)[.,;:)]?")
 _ADDRESS = re.compile(r"(?:\w+://|www\.|[\w.+-]+@)\S+")
 # spaCy takes time quadratic in a chunk's length, so a long one is fed to it in slices.
 _SLICE = re.compile(r".{1,100}(?:$|(?<=[,;]))|.{1,100}")
@@ -51,7 +55,7 @@ class Pieces:
 
 class Tokenizer:
     def __init__(self, language: str) -> None:
-        self._language = language
+        self._abbreviations = _abbreviations(language)
         self._describe = WordDescriber(language)
         self._lock = Lock()
         self._forget()
@@ -64,8 +68,9 @@ class Tokenizer:
         chunks = text.split()
         with self._lock:
             try:
-                self._learn(set(chunks).difference(self._chunks))
-                sizes, pieces, words, word = self._recall(chunks)
+                ids = np.fromiter(map(self._chunk_ids.__getitem__, chunks), dtype=np.int64, count=len(chunks))
+                self._learn(_newest(self._chunk_ids, len(self._chunk_bounds) - 1))
+                sizes, pieces, words, word = self._recall(ids)
             except BaseException:  # A time limit can strike anywhere, and a half-written cache would outlive it.
                 self._forget()
                 raise
@@ -78,69 +83,78 @@ class Tokenizer:
 
     def _forget(self) -> None:
         """Start afresh. spaCy's vocabulary never shrinks, so it goes too."""
-        self._spacy = _spacy_tokenizer(self._language)
-        self._chunks: dict[str, int] = {}
-        self._chunk_bounds = array("i", [0])  # Rows of _pieces
+        self._spacy = _spacy_tokenizer(self._abbreviations)
+        self._chunk_ids: dict[str, int] = defaultdict(count().__next__)
+        self._chunk_bounds = array("q", [0])  # Rows of _pieces
         self._pieces = array("i")  # word, start, end
-        self._word_ids: dict[str, int] = {}
+        self._word_ids: dict[str, int] = defaultdict(count().__next__)
         self._spellings: list[str] = []
-        self._words = array("Q")  # The fields of Word
+        self._words = array("Q")  # The columns of Words
         self._n_chars = 0
 
-    def _recall(self, chunks: list[str]) -> tuple[Array, Array, Words, Array]:
-        ids = np.fromiter(map(self._chunks.__getitem__, chunks), dtype=np.int64, count=len(chunks))
-        bounds = np.frombuffer(self._chunk_bounds, dtype=np.int32)
+    def _recall(self, ids: Array) -> tuple[Array, Array, Words, Array]:
+        bounds = np.frombuffer(self._chunk_bounds, dtype=np.int64)
         sizes = bounds[ids + 1] - bounds[ids]
         pieces = np.frombuffer(self._pieces, dtype=np.int32).reshape(-1, 3).take(ranges(bounds[ids], sizes), axis=0)
-        used, word = np.unique(pieces[:, 0], return_inverse=True)
-        columns = np.frombuffer(self._words, dtype=np.uint64).reshape(-1, len(Word._fields))[used].T.copy()
-        return sizes, pieces, Words(list(map(self._spellings.__getitem__, used.tolist())), *columns), word
+        is_used = np.zeros(len(self._spellings), dtype=bool)
+        is_used[pieces[:, 0]] = True
+        used, rows = np.flatnonzero(is_used), np.empty(len(is_used), dtype=np.int64)
+        rows[used] = np.arange(len(used))
+        columns = np.frombuffer(self._words, dtype=np.uint64).reshape(-1, N_COLUMNS).take(used, axis=0).T.copy()
+        return sizes, pieces, Words(list(map(self._spellings.__getitem__, used.tolist())), *columns), rows[pieces[:, 0]]
 
-    def _learn(self, chunks: set[str]) -> None:
-        mixed = []
-        for chunk in chunks:
-            if chunk.isalpha():  # No rule cuts a run of letters.
-                self._remember(chunk, [(0, len(chunk))])
-            else:
-                mixed.append(chunk)
-        doc = self._spacy(" ".join(" ".join(_SLICE.findall(chunk)) if len(chunk) > 100 else chunk for chunk in mixed))
-        lengths = iter(doc.to_array("LENGTH").tolist())
-        for chunk in mixed:
-            spans, position = [], 0
-            while position < len(chunk):
-                spans.append((position, position := position + next(lengths)))
-            self._remember(chunk, spans)
-
-    def _remember(self, chunk: str, spans: list[tuple[int, int]]) -> None:
-        for start, end in spans:
-            word = chunk[start:end]
+    def _learn(self, chunks: list[str]) -> None:
+        if not chunks:
+            return
+        joined = "".join(chunks)
+        chunk_starts = np.cumsum([0, *map(len, chunks)])
+        cuts = self._cuts(chunks, chunk_starts)
+        starts, ends = cuts[:-1].copy(), cuts[1:]
+        words = [joined[start:end] for start, end in pairwise(cuts.tolist())]
+        for number, word in enumerate(words):
             if not word.isascii():
-                start, word = end - len(word.lstrip(INVISIBLE)), spelling(word)
-            if word:
-                self._pieces.extend((self._word_id(word), start, end))
-        self._chunks[chunk] = len(self._chunks)
-        self._chunk_bounds.append(len(self._pieces) // 3)
-        self._n_chars += len(chunk)
+                starts[number] += len(word) - len(word.lstrip(INVISIBLE))
+                words[number] = spelling(word)
+        is_seen = starts < ends
+        starts, ends = starts[is_seen], ends[is_seen]
+        word_ids = np.fromiter(map(self._word_ids.__getitem__, filter(None, words)), dtype=np.int64)
+        origins = chunk_starts[np.searchsorted(chunk_starts, starts, side="right") - 1]
+        self._chunk_bounds.frombytes((self._chunk_bounds[-1] + np.searchsorted(starts, chunk_starts[1:])).tobytes())
+        self._pieces.frombytes(np.stack([word_ids, starts - origins, ends - origins], axis=1, dtype=np.int32).tobytes())
+        spellings = _newest(self._word_ids, len(self._spellings))
+        self._spellings += spellings
+        self._words.frombytes(self._describe(spellings).tobytes())
+        self._n_chars += len(joined)
 
-    def _word_id(self, word: str) -> int:
-        if word not in self._word_ids:
-            self._word_ids[word] = len(self._spellings)
-            self._spellings.append(word)
-            self._words.extend(self._describe(word))
-        return self._word_ids[word]
+    def _cuts(self, chunks: list[str], chunk_starts: Array) -> Array:
+        """Where tokens start and end, in the chunks laid end to end."""
+        plain = np.array([word.end(1) if word else 0 for word in map(_PLAIN.fullmatch, chunks)])
+        plain[np.fromiter(map(self._abbreviations.__contains__, chunks), dtype=bool)] = 0
+        rows = np.flatnonzero(plain == 0).tolist()
+        mixed = [chunks[row] for row in rows]
+        doc = self._spacy(" ".join([" ".join(_SLICE.findall(chunk)) if len(chunk) > 100 else chunk for chunk in mixed]))
+        lengths = doc.to_array("LENGTH").astype(np.int64)
+        characters = ranges(chunk_starts[rows], np.diff(chunk_starts)[rows])
+        is_cut = np.zeros(chunk_starts[-1] + 1, dtype=bool)
+        is_cut[np.concatenate([chunk_starts, chunk_starts[:-1] + plain, characters[np.cumsum(lengths) - lengths]])] = True
+        return np.flatnonzero(is_cut)
 
 
-def _spacy_tokenizer(language: str) -> SpacyTokenizer:
-    exceptions = get_lang_class(language).Defaults.tokenizer_exceptions
+def _newest(ids: dict[str, int], n_known: int) -> list[str]:
+    return list(islice(reversed(ids), len(ids) - n_known))[::-1]
+
+
+def _spacy_tokenizer(abbreviations: set[str]) -> SpacyTokenizer:
     return SpacyTokenizer(
         Vocab(),
-        rules={word: tokens for word, tokens in exceptions.items() if len(tokens) == 1 and _is_abbreviation(word)},
-        prefix_search=re.compile(_MARK).match,
-        suffix_search=re.compile(_MARK + "$").search,
-        infix_finditer=re.compile(_MARK).finditer,
+        rules={word: [{"ORTH": word}] for word in abbreviations},
+        prefix_search=_MARK.match,
+        suffix_search=lambda piece: _MARK.match(piece, len(piece) - 1),
+        infix_finditer=_MARK.finditer,
         url_match=_ADDRESS.match,
     )
 
 
-def _is_abbreviation(word: str) -> bool:
-    return word.endswith(".") and word.replace(".", "").isalpha()
+def _abbreviations(language: str) -> set[str]:
+    exceptions = get_lang_class(language).Defaults.tokenizer_exceptions
+    return {word for word in exceptions if word.endswith(".") and word.replace(".", "").isalpha()}

@@ -44,6 +44,12 @@ class Tokens:
         return self.field >> 1
 
     @cached_property
+    def document_spans(self) -> tuple[Array, Array]:
+        """Each document's first token and the one after its last, without the full stops between documents."""
+        bounds = np.searchsorted(self.document, np.arange(self.n_documents + 1))
+        return np.maximum(bounds[:-1], 2), bounds[1:] - 2
+
+    @cached_property
     def in_title(self) -> Array:
         return np.asarray(self.field & 1 == 0)
 

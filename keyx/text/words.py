@@ -1,9 +1,9 @@
 """What can be known about a word from its spelling alone."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from enum import IntEnum, auto
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -25,6 +25,7 @@ _HEADINGS = frozenset(
     "section summary table agradecimientos anexo bibliografia capitulo conclusiones discusion figura introduccion "
     "metodo metodos objetivo objetivos referencias resultados resumen tabla".split()
 )
+_HYPHENS = frozenset("-‐‑–")
 _TITLES = frozenset(["St.", "Mt.", "Dr.", "Sta.", "Sto."])
 _NOT_PROSE = re.compile(rf"[{LOST}@\\:]|^www\.|['’](?:t|re|ve|ll|d|m)$")
 
@@ -56,26 +57,15 @@ class Trait(IntEnum):
     ABSTRACT_HEADING = auto()
 
 
-class Word(NamedTuple):
-    key: int  # See `key_hash`.
-    key_shift: int
-    stem: int
-    form: int  # The lower-case spelling: "publicó" is a verb and "público" is not.
-    long_ending: int
-    short_ending: int
-    length: int
-    traits: int
-
-
 @dataclass(frozen=True)
 class Words:
-    """The distinct spellings in a batch: a `Word` each, as columns."""
+    """Distinct spellings, and columns of uint64 with a row for each."""
 
     spellings: list[str]
-    key: Array
+    key: Array  # See `key_hashes`.
     key_shift: Array
     stem: Array
-    form: Array
+    form: Array  # The lower-case spelling: "publicó" is a verb and "público" is not.
     long_ending: Array
     short_ending: Array
     length: Array
@@ -86,49 +76,59 @@ class Words:
         return found
 
 
-def key_hash(key: str) -> tuple[int, int]:
-    """A polynomial hash and its shift, so that hash(a + b) = hash(a) * shift(b) + hash(b), modulo 2**64."""
-    value, encoded = 0, key.encode()
-    for byte in encoded:
-        value = value * _HASH_BASE + byte
-    return value % 2**64, pow(_HASH_BASE, len(encoded), 2**64)
+N_COLUMNS = len(fields(Words)) - 1
 
 
-def form_hash(word: str) -> int:
-    return crc32(word.lower().encode())
+def key_hashes(keys: Iterable[str]) -> tuple[Array, Array]:
+    """Polynomial hashes and their shifts, so that hash(a + b) = hash(a) * shift(b) + hash(b), modulo 2**64."""
+    encoded = list(map(str.encode, keys))
+    lengths = np.fromiter(map(len, encoded), dtype=np.int64, count=len(encoded))
+    powers = np.uint64(_HASH_BASE) ** np.arange(lengths.max(initial=0) + 1, dtype=np.uint64)
+    ends = np.cumsum(lengths)
+    codes = np.frombuffer(b"".join(encoded), dtype=np.uint8)
+    terms = codes * powers[ends.repeat(lengths) - np.arange(len(codes)) - 1]
+    sums = np.concatenate([np.zeros(1, dtype=np.uint64), np.cumsum(terms)])
+    return sums[ends] - sums[ends - lengths], powers[lengths]
+
+
+def hashes(strings: Iterable[str]) -> Array:
+    return np.fromiter(map(crc32, map(str.encode, strings)), dtype=np.uint64)
 
 
 class WordDescriber:
     def __init__(self, language: str) -> None:
         self._language = language
         self._stemmer = Stemmer.Stemmer("porter" if language == "en" else language, 0)
-        self._own = _stop_words(language)
-        self._other = frozenset().union(*(_stop_words(other) for other in LANGUAGES if other != language))
+        own = _stop_words(language)
+        other = frozenset().union(*(_stop_words(other) for other in LANGUAGES if other != language))
+        self._listed_traits = {
+            word: (word in own) << Trait.STOP_WORD
+            | (word not in other) << Trait.OWN_LANGUAGE
+            | (word not in own) << Trait.OTHER_LANGUAGE
+            | (word == "no") << Trait.NEGATION
+            for word in own | other
+        }
 
-    def __call__(self, word: str) -> Word:
+    def __call__(self, words: list[str]) -> Array:
+        """(words, N_COLUMNS): the columns of `Words`."""
+        lower = list(map(str.lower, words))
+        keys = [phrase_key(word, self._language) if _is_prose(word) else "" for word in words]
+        traits = [self._traits(word) if key else _mark_traits(word) for word, key in zip(words, keys, strict=True)]
+        columns = [
+            *key_hashes(keys),
+            hashes(map(without_accents, self._stemmer.stemWords(lower))),
+            hashes(lower),
+            hashes([word[-4:] for word in lower]),
+            hashes([word[-2:] for word in lower]),
+            np.fromiter(map(len, words), dtype=np.uint64),
+            np.array(traits, dtype=np.uint64),
+        ]
+        return np.stack(columns, axis=1)
+
+    def _traits(self, word: str) -> int:
         lower = word.lower()
-        key = phrase_key(word, self._language)
-        is_mark = not key or len(word) > MAX_WORD_CHARS or (not word.isalpha() and _NOT_PROSE.search(lower))
-        return Word(
-            *key_hash("" if is_mark else key),
-            stem=form_hash(without_accents(self._stemmer.stemWord(lower))),
-            form=form_hash(lower),
-            long_ending=form_hash(lower[-4:]),
-            short_ending=form_hash(lower[-2:]),
-            length=len(word),
-            traits=_mark_traits(word) if is_mark else self._word_traits(word, lower),
-        )
-
-    def _word_traits(self, word: str, lower: str) -> int:
-        own, other = lower in self._own, lower in self._other
-        traits = (
-            own << Trait.STOP_WORD
-            | (own and not other) << Trait.OWN_LANGUAGE
-            | (other and not own) << Trait.OTHER_LANGUAGE
-            | (lower == "no") << Trait.NEGATION
-            | (word[-1] == "s") << Trait.FINAL_S
-            | (len(word.rstrip(".")) == 1) << Trait.LETTER
-        )
+        traits = self._listed_traits.get(lower, 0) | (word[-1] == "s") << Trait.FINAL_S
+        traits |= (len(word.rstrip(".")) == 1) << Trait.LETTER
         if word != lower:
             traits |= (
                 word[0].isupper() << Trait.CAPITAL
@@ -141,12 +141,16 @@ class WordDescriber:
             traits |= (
                 any(map(str.isdigit, word)) << Trait.DIGIT
                 | (not any(map(str.isalpha, word))) << Trait.NUMBER
-                | any(hyphen in word for hyphen in "-‐‑–") << Trait.HYPHEN
+                | (not _HYPHENS.isdisjoint(word)) << Trait.HYPHEN
                 | lower.endswith(("'s", "’s")) << Trait.POSSESSIVE
                 | (word[-1] == "." and word not in _TITLES) << Trait.DOTTED
                 | (word[-1] == "." and word == lower) << Trait.MARK  # e.g., vs., etc.
             )
         return traits
+
+
+def _is_prose(word: str) -> bool:
+    return len(word) <= MAX_WORD_CHARS and (word.isalpha() or not _NOT_PROSE.search(word.lower()))
 
 
 def _mark_traits(mark: str) -> int:

@@ -40,6 +40,6 @@ choose them. It suggests only phrases that are in the text, and does best on tex
 |---|---|
 {table}
 
-The bundle holds network weights, and counts filed under hashes of words and phrases. It holds no sentence of the
-training texts, though someone who guesses a word or phrase can test whether it was counted.
+The bundle holds network weights, the tagger's word pieces, and counts filed under hashes of words and phrases. It
+holds no sentence of the training texts, though someone who guesses a phrase can test whether it was counted.
 {provenance.notes}"""

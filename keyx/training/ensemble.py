@@ -17,7 +17,7 @@ def untrained_ensembles(features: Array, recipe: EnsembleRecipe, rng: np.random.
     width = features.shape[1]
     return Ensembles(
         recipe,
-        _fit_scaler(features[:: max(1, len(features) // 200_000)].astype(np.float32), recipe),
+        fit_scaler(features, recipe.scaling),
         random_networks(width, 1, recipe.classifiers, rng),
         random_networks(width, width, recipe.positive_autoencoders, rng),
         random_networks(width, width, recipe.negative_autoencoders, rng),
@@ -72,8 +72,9 @@ def fit_calibration(opinions: Array, chosen: Array) -> Array:
     return np.asarray(weights, dtype=np.float32)
 
 
-def _fit_scaler(features: Array, recipe: EnsembleRecipe) -> Scaler:
-    if recipe.scaling == "unit":
+def fit_scaler(features: Array, scaling: str) -> Scaler:
+    features = features[:: max(1, len(features) // 200_000)].astype(np.float32)
+    if scaling == "unit":
         offset, spread, bounds = features.min(axis=0), np.ptp(features, axis=0), (0, 1)
     else:
         offset, spread, bounds = features.mean(axis=0), features.std(axis=0), (-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

@@ -10,7 +10,7 @@ from keyx.ensemble.evidence import Evidence
 from keyx.extractor import BATCH_CHARS, BATCH_DOCUMENTS
 from keyx.text.analyzer import Analyzer
 from keyx.text.candidates import Candidates
-from keyx.text.labels import Labels, match_labels
+from keyx.text.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Corpus:
     def __iter__(self) -> Iterator[tuple[Candidates, Labels]]:
         for batch in batches(self.documents, BATCH_DOCUMENTS, BATCH_CHARS):
             candidates = self.analyzer([(document.title, document.text) for document in batch])
-            yield candidates, match_labels([document.keyphrases or () for document in batch], candidates, self.analyzer)
+            yield candidates, Labels.of([document.keyphrases or () for document in batch], self.analyzer)
 
     def evidence(self, counts: CorpusCounts) -> Iterator[tuple[Evidence, Labels]]:
         for candidates, labels in self:

@@ -30,9 +30,10 @@ def take_census(corpus: Corpus) -> Census:
     for candidates, labels in corpus:
         parts.append(CorpusCounts.of_batch(candidates, labels))
         n_candidates += len(candidates)
-        n_labels += len(labels.found)
-        n_found += int(labels.found.sum())
-        absent = [*absent, *(labels.phrases[row] for row in np.flatnonzero(~labels.found))][:_MAX_ABSENT_SHOWN]
+        found = labels.found(candidates)
+        n_labels += len(found)
+        n_found += int(found.sum())
+        absent = [*absent, *(labels.phrases[row] for row in np.flatnonzero(~found))][:_MAX_ABSENT_SHOWN]
     return Census(CorpusCounts.merging(parts), n_candidates, n_labels, n_found, absent)
 
 
@@ -44,7 +45,7 @@ def fit_scorer(
     opinions, answers = [], []
     for evidence, labels in held_out.evidence(census.counts):
         opinions.append(ensembles.opinions(feature_matrix(evidence, recipe.features)))
-        answers.append(labels.chosen)
+        answers.append(labels.matching(evidence.candidates))
     return Scorer(ensembles, fit_calibration(np.concatenate(opinions, axis=1), np.concatenate(answers)))
 
 
@@ -54,7 +55,8 @@ def _rows(
     """The features of every positive and of a random share of the negatives, and which is which."""
     features, chosen = [], []
     for evidence, labels in corpus.evidence(counts):
-        rows = labels.chosen | (rng.random(len(labels.chosen)) < negative_share)
+        is_label = labels.matching(evidence.candidates)
+        rows = is_label | (rng.random(len(is_label)) < negative_share)
         features.append(feature_matrix(evidence, recipe.features)[rows].astype(np.float16))
-        chosen.append(labels.chosen[rows])
+        chosen.append(is_label[rows])
     return np.concatenate(features), np.concatenate(chosen)

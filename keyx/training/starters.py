@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,12 +11,13 @@ import numpy as np
 from keyx.bundles import STARTERS, Bundle
 from keyx.documents import Document
 from keyx.errors import KeyxError, TrainingError
-from keyx.model import LEXICON, unpack
+from keyx.model import lexicon_of
 from keyx.recipes import DEFAULT
 from keyx.sources import read_documents
-from keyx.text.lexicon import Lexicon
+from keyx.tagger.recipe import PRETRAINED_MODELS
+from keyx.training.language import Run, train_language
 from keyx.training.lexicon import fit_lexicon, tag_texts
-from keyx.training.run import Run, by_language, train_language
+from keyx.training.run import by_language
 
 _tell = partial(print, file=sys.stderr, flush=True)
 
@@ -24,12 +25,14 @@ _tell = partial(print, file=sys.stderr, flush=True)
 @dataclass(frozen=True)
 class Starter:
     pipeline: str
+    epochs: int
     credits: dict[str, str]  # By corpus
 
 
 _STARTERS = {
     "en": Starter(
         "en_core_web_sm",
+        3,
         {
             "acm": "Computing abstracts from boudinfl/acm-cr, labelled by their authors",
             "papyrus": "Abstracts of a university repository, in all fields, from "
@@ -40,6 +43,7 @@ _STARTERS = {
     ),
     "es": Starter(
         "es_core_news_md",
+        3,
         {
             "cacic": "Computing papers (Aquino and Lanzarini 2015), labelled by their authors",
             "wicc": "Computing papers (Aquino and Lanzarini 2015), labelled by their authors",
@@ -54,13 +58,16 @@ def train_starter(language: str, corpus_folder: Path, *, keep_lexicon: bool) -> 
     names = [f"{corpus}-train.jsonl.gz" for corpus in starter.credits]
     documents = by_language(_read([corpus_folder / name for name in names]), [language], _tell)[language]
     if keep_lexicon:
-        lexicon = Lexicon.from_arrays(unpack(Bundle.read(folder).files[LEXICON]))
+        lexicon = lexicon_of(Bundle.read(folder))
     else:
         _tell(f"{language}: tagging parts of speech with {starter.pipeline}")
         tagged = tag_texts([document.text for document in documents], language, starter.pipeline)
         lexicon = fit_lexicon(tagged, np.random.default_rng(0))
-    run = Run(DEFAULT, report=_tell, label="starter", corpora=names, notes=_notes(starter))
-    train_language(language, documents, [], lexicon, run, folder)
+    tagger = replace(DEFAULT.tagger, embeddings=PRETRAINED_MODELS[language], epochs=starter.epochs, token_budget=None)
+    notes = _notes(starter, tagger.embeddings)
+    run = Run(replace(DEFAULT, tagger=tagger), report=_tell, label="starter", corpora=names, notes=notes)
+    bundle, card = train_language(language, documents, [], lexicon, None, run)
+    bundle.write(folder, card)
 
 
 def _read(paths: list[Path]) -> list[Document]:
@@ -72,7 +79,7 @@ def _read(paths: list[Path]) -> list[Document]:
     return documents
 
 
-def _notes(starter: Starter) -> str:
+def _notes(starter: Starter, embeddings: str) -> str:
     rows = "\n".join(f"| {corpus} | {credit} |" for corpus, credit in starter.credits.items())
     return f"""
 ## Sources
@@ -82,8 +89,9 @@ def _notes(starter: Starter) -> str:
 {rows}
 
 Most of these texts state no terms of their own. The lexicon counts the tags that spaCy's `{starter.pipeline}` gave
-their words; none of that pipeline's weights or vectors is in the bundle. Results on the test splits are in the
-manual's `docs/quality.md`.
+their words; none of that pipeline's weights or vectors is in the bundle. The tagger's embeddings began as the
+word-piece table of `{embeddings}` (Apache 2.0).
+Results on the test splits are in the manual's `docs/quality.md`.
 """
 
 

@@ -1,30 +1,42 @@
 """Measures a model on held-out documents, and finds the cut-off that `--top auto` uses."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from keyx.documents import Document
 from keyx.evaluation import evaluate, metric_form
+from keyx.model import Model
+from keyx.ranking import MAX_KEYPHRASES, keyphrases
 from keyx.results import Keyphrase
+from keyx.training.examples import Corpus
 
 _CUTOFFS = np.arange(0.02, 0.8, 0.01)
 
 
-def best_cutoff(documents: Sequence[Document], lists: Sequence[Sequence[Keyphrase]]) -> float:
+@dataclass(frozen=True)
+class Tuning:
+    cutoff: float
+    figures: dict[str, float]
+
+
+def tune(model: Model, held_out: Corpus) -> Tuning:
+    shortlists = (model.shortlist(evidence) for evidence, _ in held_out.evidence(model.counts))
+    lists = [found for shortlist in shortlists for found in keyphrases(shortlist, MAX_KEYPHRASES)]
+    scores = evaluate(held_out.documents, [[keyphrase.phrase for keyphrase in found] for found in lists])
+    return Tuning(_best_cutoff(held_out.documents, lists), {name: scores[name] for name in ("F1@5", "F1@10", "F1@15")})
+
+
+def _best_cutoff(documents: Sequence[Document], lists: Sequence[Sequence[Keyphrase]]) -> float:
     """The score that gives the best F1, pooled over documents, against the labels that are in the text."""
     scores, right, n_present = [], [], 0
-    for document, keyphrases in zip(documents, lists, strict=True):
+    for document, found in zip(documents, lists, strict=True):
         labels = {metric_form(label, document.language) for label in document.keyphrases or ()}
         body = f" {metric_form(f'{document.title} {document.text}', document.language)} "
         n_present += sum(f" {label} " in body for label in labels)
-        scores += [keyphrase.score for keyphrase in keyphrases]
-        right += [metric_form(keyphrase.phrase, document.language) in labels for keyphrase in keyphrases]
+        scores += [keyphrase.score for keyphrase in found]
+        right += [metric_form(keyphrase.phrase, document.language) in labels for keyphrase in found]
     returned = np.array(scores)[:, None] >= _CUTOFFS
     f1 = returned[np.array(right, dtype=bool)].sum(axis=0) / np.maximum(returned.sum(axis=0) + n_present, 1)
     return round(float(_CUTOFFS[f1.argmax()]), 2)
-
-
-def figures(documents: Sequence[Document], lists: Sequence[Sequence[Keyphrase]]) -> dict[str, float]:
-    scores = evaluate(documents, [[keyphrase.phrase for keyphrase in keyphrases] for keyphrases in lists])
-    return {name: scores[name] for name in ("F1@5", "F1@10", "F1@15")}

@@ -1,4 +1,5 @@
 import random
+import string
 
 import pytest
 
@@ -36,3 +37,17 @@ def made_up_corpus():
             yield parse_document({"id": number, "title": title, "text": " ".join(sentences), "keyphrases": [setting]})
 
     return lambda size, seed=0: list(make(size, seed))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a small, untrained Hugging Face encoder that spells words out letter by letter."""
+    from transformers import BertConfig, BertModel, BertTokenizer, set_seed
+
+    folder, letters = tmp_path_factory.mktemp("encoder"), string.ascii_lowercase + string.digits + ".,-"
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_SETTINGS, *letters, *(f"##{c}" for c in letters)]
+    BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
+    set_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return folder

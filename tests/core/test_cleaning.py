@@ -34,6 +34,7 @@ def repaired(text):
     ("given_text", "expected"),
     [
         ("<p><strong>Biofilm</strong> of <em>E.&nbsp;coli</em></p>", "Biofilm of E. coli"),
+        ("\x1b[1;32mPeat\x1b[0m bogs", "Peat bogs"),
         ("H<sub>2</sub>O", "H2O"),
         ('<jats:p xml:lang="en">Peat</jats:p><jats:p>bogs</jats:p>', "Peat bogs"),
         ("&lt;p&gt;Peat&amp;nbsp;bogs&lt;/p&gt;", "Peat bogs"),

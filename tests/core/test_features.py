@@ -10,7 +10,7 @@ from keyx.ensemble.evidence import Evidence
 from keyx.ensemble.features import FEATURES, feature_matrix
 from keyx.model import Model
 from keyx.text.keys import phrase_key
-from keyx.text.words import key_hash
+from keyx.text.words import key_hashes
 from keyx.training.examples import Corpus
 from keyx.training.scorer import take_census
 
@@ -27,7 +27,7 @@ OTHERS = [
 
 
 def row(candidates, phrase):
-    return candidates.key.tolist().index(key_hash(phrase_key(phrase, "en"))[0])
+    return candidates.key.tolist().index(int(key_hashes([phrase_key(phrase, "en")])[0][0]))
 
 
 def evidence(counted, *, leave_out=False):

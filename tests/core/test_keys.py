@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keyx.text.keys import phrase_key
-from keyx.text.words import key_hash
+from keyx.text.words import key_hashes
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,7 @@ def test_other_phrases_stay_apart(language, phrases):
 @given(st.lists(st.text("abcesiuzñóS1", min_size=1, max_size=8), min_size=1, max_size=4), st.sampled_from(["en", "es"]))
 def test_a_phrase_hashes_as_its_words_do_end_to_end(words, language):
     composed = 0
-    for word in words:
-        value, shift = key_hash(phrase_key(word, language))
-        composed = (composed * shift + value) % 2**64
-    assert composed == key_hash(phrase_key(" ".join(words), language))[0]
+    for value, shift in zip(*key_hashes(phrase_key(word, language) for word in words), strict=True):
+        composed = (composed * int(shift) + int(value)) % 2**64
+    assert composed == int(key_hashes([phrase_key(" ".join(words), language)])[0][0])
     assert phrase_key("-".join(words), language) == phrase_key(" ".join(words), language)

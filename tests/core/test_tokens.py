@@ -56,6 +56,13 @@ def test_tokens_cover_the_text_at_their_offsets(text):
     assert "".join(spans).translate(unseen) == "".join(text.split()).translate(unseen)
 
 
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.from_regex(r"(St|Dr|[abÉ1]{1,3})(-[aB2]{1,2})?[.,;:)]?", fullmatch=True))
+def test_plain_words_are_cut_as_spacy_would_cut_them(chunk):
+    pieces = ENGLISH(f" {chunk}")
+    assert [pieces.words.spellings[word] for word in pieces.word] == [token.text for token in ENGLISH._spacy(chunk)]
+
+
 def test_a_long_run_without_spaces_keeps_its_words():
     assert sentences("peat," * 60 + "!" * 5000) == [" ".join(["peat"] * 60)]
 

@@ -1,0 +1,1 @@
+"""Trains the tagger in torch and exports it to ONNX."""

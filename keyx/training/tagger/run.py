@@ -1,0 +1,95 @@
+"""Adds a tagger, and its fusion, to a model that has a scorer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from keyx.arrays import Array
+from keyx.bundles import TAGGER, Bundle
+from keyx.errors import TrainingError
+from keyx.model import VOCABULARY, Model, pack, unpack
+from keyx.networks import Bag
+from keyx.tagger.fusion import Fusion
+from keyx.tagger.recipe import PRETRAINED, PRETRAINED_MODELS, STARTER, TaggerRecipe
+from keyx.tagger.session import Session
+from keyx.tagger.tagger import Tagger
+from keyx.tagger.vocabulary import Vocabulary
+from keyx.training.ensemble import fit_scaler
+from keyx.training.examples import Corpus
+from keyx.training.networks import fit_networks, random_networks
+from keyx.training.tagger.embeddings import load_encoder, load_table
+from keyx.training.tagger.examples import tagger_examples
+from keyx.training.tagger.export import export, resumable_weights, table_of
+from keyx.training.tagger.fitting import fit_network
+from keyx.training.tagger.network import Encoder, Table, TaggerNetwork
+
+WEIGHTS = "tagger.npz"
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a tagger has before it is trained."""
+
+    vocabulary: Vocabulary
+    embedder: Table | Encoder
+    weights: dict[str, Array]
+
+
+def starting_point(recipe: TaggerRecipe, corpus: Corpus, starter: Bundle | None) -> Start:
+    source = PRETRAINED_MODELS[corpus.analyzer.language] if recipe.embeddings == PRETRAINED else recipe.embeddings
+    if recipe.is_encoder:
+        vocabulary, encoder = load_encoder(source)
+        return Start(vocabulary, Encoder(encoder, recipe.width or encoder.config.hidden_size), {})
+    if source == STARTER and starter:
+        vocabulary, table = Vocabulary.from_json(starter.files[VOCABULARY]), table_of(starter.files[TAGGER])
+        weights = unpack(starter.files[WEIGHTS])
+    else:
+        words = {word for candidates, _ in corpus for word in candidates.tokens.words.spellings}
+        (vocabulary, table), weights = load_table(source, sorted(words), recipe.width), {}
+    return Start(vocabulary, Table(torch.tensor(table), trainable=recipe.tune_embeddings), weights)
+
+
+def fit_tagger(
+    model: Model, start: Start, corpus: Corpus, rng: np.random.Generator, report: Callable[[str], None]
+) -> tuple[Tagger, dict[str, bytes]]:
+    """The tagger as it will be served, and its files."""
+    recipe = model.recipe.tagger
+    examples = tagger_examples(corpus, model, start.vocabulary, recipe, rng)
+    network = TaggerNetwork(start.embedder, examples.windows.features.shape[1], recipe)
+    # A layer whose size the recipe has changed starts afresh.
+    shapes = {name: values.shape for name, values in network.state_dict().items()}
+    fitting = {name: torch.tensor(values) for name, values in start.weights.items() if shapes.get(name) == values.shape}
+    network.load_state_dict(fitting, strict=False)
+    fit_network(network, examples, rng, report)
+    graph = export(network, examples.windows.feed(np.array([0, 0])))
+    files = {TAGGER: graph, VOCABULARY: start.vocabulary.to_json()}
+    if not recipe.is_encoder:
+        files[WEIGHTS] = pack(resumable_weights(network))
+    return Tagger(corpus.analyzer.language, recipe, start.vocabulary, Session(graph, "auto", recipe)), files
+
+
+def fit_fusion(model: Model, tagger: Tagger, held_out: Corpus, rng: np.random.Generator) -> Fusion:
+    """Neither the scorer's networks nor the tagger may have learnt from `held_out`."""
+    rows, chosen = [], []
+    for evidence, labels in held_out.evidence(model.counts):
+        contenders = tagger.contenders(evidence, model.logits(evidence))
+        rows.append(contenders.features)
+        chosen.append(labels.matching(contenders.shortlist.candidates)[contenders.shortlist.rows])
+    return fit_fusion_rows(np.concatenate(rows), np.concatenate(chosen), tagger.recipe.fusion, rng)
+
+
+def fit_fusion_rows(features: Array, chosen: Array, bag: Bag, rng: np.random.Generator) -> Fusion:
+    if not len(features):
+        raise TrainingError("the held-out documents have no phrase to weigh the tagger on; give more documents")
+    guesses, targets = torch.tensor(features[:, 0]), torch.from_numpy(chosen).float()
+
+    def loss(corrections: Tensor, _: Tensor, rows: Tensor) -> Tensor:
+        return binary_cross_entropy_with_logits(guesses[rows] + corrections[:, :, 0], targets[rows])
+
+    scaler, start = fit_scaler(features, "standard"), random_networks(features.shape[1], 1, bag, rng)
+    start.weights[-1][:] = 0
+    return Fusion(scaler, fit_networks(start, scaler(features), lambda _: np.arange(len(features)), loss, bag, rng))
