@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from keyx.documents import Document, parse_id
 from keyx.errors import InvalidOption
-from keyx.pipeline import waiting
+from keyx.pipeline import presence, waiting
 from keyx.pipeline.intake import Intake, Receipt, Selection
 from keyx.pipeline.runner import Runner
 from keyx.pipeline.stages import STAGES, Stage
 from keyx.results import Result
 from keyx.settings import load_settings
 from keyx.store.database import Database
+from keyx.store.jobs import Backlog
 from keyx.store.results import STORED_KEYPHRASES, read_result, read_results
 from keyx.store.status import Status, failed_since, read_status
 from keyx.store.tables import BULK, LIVE
@@ -39,7 +40,7 @@ class Client:
         self.settings = load_settings(**{name: value for name, value in given.items() if value is not None})
         self._database = Database(self.settings)
         self._intake = Intake(self._database, self.settings, self._wake)
-        self._runner = Runner(self._database, self.settings, dedicated=False)
+        self._runner = Runner(self._database, self.settings.model_copy(update={"device": "cpu"}), dedicated=False)
 
     def __enter__(self) -> Self:
         return self
@@ -62,17 +63,18 @@ class Client:
     ) -> int:
         """Wait for what is queued now, and return how many documents failed meanwhile. With no broker, do the work.
 
-        `bulk=False` does not wait for workers to finish bulk work. `progress` is told how many documents are left.
+        `bulk=False` does not wait for workers to finish bulk work. `progress` is told how many documents are left:
+        one that is `scored` still is.
         """
         started, began = time.monotonic(), self._database.now()
         if self._broker:
-            counts = waiting.watch(self._database, BULK if bulk else LIVE)
+            backlogs = waiting.watch(self._database, BULK if bulk else LIVE)
         else:
-            counts = waiting.work_off(self._database, self.settings, self._runner)
-        last, moved = 0, started
-        with closing(counts):
-            for left in counts:
-                now = time.monotonic()
+            backlogs = waiting.work_off(self._database, self.settings, self._runner)
+        last, moved = None, started
+        with closing(backlogs):
+            for backlog in backlogs:
+                now, left = time.monotonic(), backlog.documents
                 if progress:
                     progress(left)
                 if timeout is not None and now - started > timeout:
@@ -80,10 +82,10 @@ class Client:
                 if self._broker and (not last or now - moved > _STALL_SECONDS):
                     self._broker.check()
                     if last:
-                        log.warning("no progress; is `keyx worker` running? Left to do: %s", f"{left:,}")
+                        log.warning("no progress: %s. Left to do: %s", self._why_stalled(backlog), f"{left:,}")
                     moved = now
-                if left != last:
-                    last, moved = left, now
+                if backlog.stages != last:
+                    last, moved = backlog.stages, now
         return failed_since(self._database, began)
 
     def get(self, document_id: str | int, top: int = STORED_KEYPHRASES) -> Result | None:
@@ -96,7 +98,9 @@ class Client:
         return read_results(self._database, top)
 
     def status(self) -> Status:
-        return read_status(self._database, {stage.queue: stage.name for stage in STAGES.values()})
+        live = presence.live_workers(self._database)
+        unconsumed = presence.unconsumed_queues(self._database, self.settings, live)
+        return read_status(self._database, {stage.queue: stage.name for stage in STAGES.values()}, live, unconsumed)
 
     def reprocess(self, ids: Iterable[str | int]) -> list[str]:
         """Queue documents again, and return the ids that no document has."""
@@ -127,6 +131,12 @@ class Client:
         from keyx.workers.broker import Broker  # Reading needs no Celery, which is slow to import.
 
         return Broker(self.settings.broker_url)
+
+    def _why_stalled(self, backlog: Backlog) -> str:
+        unconsumed = presence.unconsumed_queues(self._database, self.settings, presence.live_workers(self._database))
+        idle = [stage for stage in STAGES.values() if stage.name in backlog.stages and stage.queue in unconsumed]
+        causes = [f"nobody consumes {stage.queue}; start `keyx worker {stage.name}`" for stage in idle]
+        return ", and ".join(causes) or "the workers may be busy with long documents or earlier ones"
 
     def _wake(self, stage: Stage) -> None:
         if self._broker:

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from keyx.errors import InvalidOption
-from keyx.results import Mode
+from keyx.results import Device, Mode
 
 _PREFIX = "KEYX_"
 
@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
     mode: Mode = "full"
+    device: Device = "auto"
     model: Path | None = None
     lease_seconds: float = Field(default=90, ge=1, le=86_400)
 

@@ -3,12 +3,11 @@
 import os
 import sys
 
-from keyx.pipeline.stages import STAGES
+from keyx.pipeline.stages import INTAKE, INTAKE_QUEUES, STAGES
 from keyx.pipeline.supervisor import run_as_child
 from keyx.workers import resources
 from keyx.workers.app import app
-from keyx.workers.config import INTAKE_QUEUES, transport_options
-from keyx.workers.roles import INTAKE
+from keyx.workers.config import transport_options
 
 
 def _work() -> None:

@@ -1,12 +1,25 @@
 """The Celery application and its tasks."""
 
 from celery import Celery, signals
+from celery.loaders.app import AppLoader
 
+from keyx.pipeline import presence
+from keyx.pipeline.stages import INTAKE, INTAKE_QUEUES
 from keyx.workers import resources, tasks
 from keyx.workers.config import celery_config
 
+
+class Loader(AppLoader):  # type: ignore[misc]
+    """Unlike Celery's signals, its hook runs for this application alone."""
+
+    def on_worker_process_init(self) -> None:
+        # A stage announces itself later, when its models are loaded and its device is known.
+        if queues := [queue for queue in INTAKE_QUEUES if queue in self.app.amqp.queues.consume_from]:
+            presence.announce(resources.database(), INTAKE, queues)
+
+
 # Neither current nor shared, so that importing keyx changes nothing for a host's own Celery application.
-app = Celery("keyx", set_as_current=False)
+app = Celery("keyx", loader=Loader, set_as_current=False)
 app.add_defaults(lambda: celery_config(resources.settings()))
 
 for _name, _function in {

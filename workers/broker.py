@@ -18,9 +18,9 @@ from kombu.exceptions import KombuError
 from redis import RedisError
 
 from keyx.errors import Unavailable
-from keyx.pipeline.stages import Stage
+from keyx.pipeline.stages import INGEST, Stage
 from keyx.settings import address
-from keyx.workers.config import INGEST, TIMEOUTS
+from keyx.workers.config import TIMEOUTS
 
 WINDOW = 16  # The most messages that a sender lets a stage's queue hold.
 _PAUSE_SECONDS = 10

@@ -5,11 +5,8 @@ from typing import Any
 from kombu import Exchange, Queue
 
 from keyx.errors import InvalidOption
-from keyx.pipeline.stages import STAGES
+from keyx.pipeline.stages import BACKFILL, INGEST, INTAKE_QUEUES, STAGES
 from keyx.settings import Settings
-
-INGEST, BACKFILL = "keyx.ingest", "keyx.backfill"
-INTAKE_QUEUES = [INGEST, BACKFILL]  # In order of priority.
 
 TIMEOUTS = {"socket_timeout": 4, "socket_connect_timeout": 4, "socket_keepalive": True}
 

@@ -66,9 +66,7 @@ def refusal(task: IntakeTask, reasons: Mapping[str, str]) -> None:
 
 
 def stage(name: str) -> None:
-    runner = resources.runner()
-    runner.load(STAGES[name])  # Even with nothing to do, so that the first deposit does not wait for it.
-    for busy in runner.run(STAGES[name]):
+    for busy in resources.runner().run(STAGES[name]):
         resources.broker().wake(busy)
 
 

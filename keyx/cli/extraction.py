@@ -11,12 +11,12 @@ import typer
 
 from keyx.batching import batches
 from keyx.cli.messages import tell
-from keyx.cli.options import ModelOption, ModeOption, Paths, TopOption, parse_top
+from keyx.cli.options import DeviceOption, ModelOption, ModeOption, Paths, TopOption, parse_top
 from keyx.cli.reading import Reading
 from keyx.documents import Document
 from keyx.errors import InvalidOption
 from keyx.exports import Format, write_results
-from keyx.results import Mode, Result, Top
+from keyx.results import Device, Mode, Result, Top
 
 BATCH_DOCUMENTS = 256
 BATCH_CHARS = 2_000_000
@@ -27,12 +27,13 @@ def extract(
     top: TopOption = "10",
     mode: ModeOption = "full",
     model: ModelOption = None,
+    device: DeviceOption = "auto",
     language: Annotated[str | None, typer.Option(metavar="L", help="Tag every document with this language.")] = None,
     format: Annotated[Format, typer.Option(help="How results are printed.")] = "table",
 ) -> None:
     """Print the keyphrases of documents. Nothing is stored."""
     reading = Reading(paths, language)
-    write_results(_results(reading, model, mode, parse_top(top)), format, sys.stdout)
+    write_results(_results(reading, model, mode, device, parse_top(top)), format, sys.stdout)
     reading.exit_if_refused()
 
 
@@ -41,6 +42,7 @@ def evaluate(
     top: TopOption = "15",
     mode: ModeOption = "full",
     model: ModelOption = None,
+    device: DeviceOption = "auto",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a model on labelled documents, in percent."""
@@ -58,7 +60,7 @@ def evaluate(
         )
     if n_repeats := len(labelled) - len({document.id for document in labelled}):
         tell(f"{n_repeats:,} documents repeat an id; all that share one are scored on the phrases of the last")
-    results = list(_results(labelled, model, mode, cut))
+    results = list(_results(labelled, model, mode, device, cut))
     if reasons := [result.reason for result in results if result.state == "skipped"]:
         tell(f"{len(reasons):,} of {len(results):,} documents were skipped and score zero; the first: {reasons[0]}")
     latest = {result.id: result for result in results}  # As in the store, and in the reference metric
@@ -70,13 +72,17 @@ def evaluate(
     reading.exit_if_refused()
 
 
-def _results(documents: Iterable[Document], model: Path | None, mode: Mode, top: Top) -> Iterator[Result]:
+def _results(
+    documents: Iterable[Document], model: Path | None, mode: Mode, device: Device, top: Top
+) -> Iterator[Result]:
     """Load the model now, so that a bad one fails before any output, and extract lazily."""
     from threadpoolctl import threadpool_limits
 
     from keyx.extractor import Extractor
 
-    extractor = Extractor.load(model, mode)
+    extractor = Extractor.load(model, mode, device)
+    if device == "cuda":
+        extractor.devices()  # Refuses where CUDA is not in use.
     threadpool_limits(1, user_api="blas")  # The matrices are too small to gain from more.
     return (
         result for batch in batches(documents, BATCH_DOCUMENTS, BATCH_CHARS) for result in extractor.extract(batch, top)

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from keyx.results import Mode, Top
+from keyx.results import Device, Mode, Top
 
 Paths = Annotated[
     list[str],
     typer.Argument(metavar="PATH", help="JSON Lines or plain text files, folders of them, or - for standard input."),
 ]
 ModeOption = Annotated[Mode, typer.Option(envvar="KEYX_MODE", help="fast is the feature scorer alone.")]
+DeviceOption = Annotated[Device, typer.Option(envvar="KEYX_DEVICE", help="Where the tagger runs; auto prefers a GPU.")]
 ModelOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A folder written by `keyx train`. Default: the starter models.")
 ]

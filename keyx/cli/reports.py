@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
@@ -34,7 +35,7 @@ def export(format: Format = "jsonl", top: Top = 15) -> None:
 
 
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
-    """Show documents by state, the queues, and the latest failures and refusals."""
+    """Show documents by state, the queues, the workers, and the latest failures and refusals."""
     with keyx.Client() as client:
         report = client.status()
     for line in [json.dumps(asdict(report), default=datetime.isoformat)] if as_json else _lines(report):
@@ -49,6 +50,10 @@ def _lines(report: "Status") -> Iterator[str]:
     for name, queue in report.queues.items():
         oldest = "" if queue.oldest_seconds is None else f"; the oldest has waited {queue.oldest_seconds:,.0f} s"
         yield f"Queue {name}: {queue.live:,} live and {queue.bulk:,} bulk waiting, {queue.running:,} running{oldest}"
+    for (role, device, host), count in Counter((w.role, w.device, w.host) for w in report.workers).items():
+        yield f"Worker {role} at {host}: {count} process{'es' if count > 1 else ''}, device {device}"
+    for name in report.unconsumed:
+        yield f"Nobody consumes {name}"
     for heading, total, faults in (
         ("Failed", report.states["failed"], report.latest_failures),
         ("Refused", report.refused, report.latest_refusals),

@@ -18,9 +18,12 @@ def register(app: typer.Typer) -> None:
 
 
 def worker(
-    roles: Annotated[list[str] | None, typer.Argument(metavar="[ROLE]", help="intake or cpu. Default: all.")] = None,
+    roles: Annotated[
+        list[str] | None, typer.Argument(metavar="[ROLE]", help="intake, cpu or gpu. Default: all.")
+    ] = None,
     concurrency: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes of the cpu role. Default: one for each core.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Processes of cpu, and of gpu with no GPU. Default: one a core."),
     ] = None,
 ) -> None:
     """Run workers until stopped, and restart any that exits."""

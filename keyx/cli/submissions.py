@@ -46,7 +46,7 @@ def ingest(
 
 def reprocess(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]")] = None,
-    stale: Annotated[bool, typer.Option("--stale", help="Those not made by their language's present model.")] = False,
+    stale: Annotated[bool, typer.Option("--stale", help="Those that lack the present model or its tagger.")] = False,
     failed: Annotated[bool, typer.Option("--failed", help="Those that failed.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="Every document.")] = False,
     wait: Wait = False,

@@ -1,13 +1,13 @@
 """Naming the process that holds a lease, so that a neighbour can see it die and need not wait for the lease to end."""
 
 import os
+import socket
 from functools import cache
 from pathlib import Path
 
 
-def this_process() -> str | None:
-    space = _pid_space()
-    return space and f"{space} {os.getpid()}"
+def this_process() -> str:
+    return f"{_pid_space() or socket.gethostname()} {os.getpid()}"
 
 
 def is_gone(holder: str) -> bool:

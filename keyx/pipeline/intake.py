@@ -14,7 +14,8 @@ from keyx.settings import Settings
 from keyx.store import documents, jobs
 from keyx.store.database import Database
 from keyx.store.deliveries import Effect
-from keyx.store.tables import BULK, LIVE
+from keyx.store.results import is_stale
+from keyx.store.tables import BULK, LIVE, has_failed
 
 Selection = Literal["stale", "failed", "all"]
 
@@ -58,13 +59,16 @@ class Intake:
 
     def reprocess_selection(self, selection: Selection) -> int:
         """Queue documents again as bulk work, and count them."""
-        from keyx.bundles import model_names
+        from keyx.bundles import model_names, tagger_languages
 
         if selection not in ("stale", "failed", "all"):
             raise InvalidOption(f"the selection is 'stale', 'failed' or 'all', not {selection!r}")
-        models = model_names(self.settings.model) if selection == "stale" else None
+        conditions = [has_failed] if selection == "failed" else []
+        if selection == "stale":
+            tagged = tagger_languages(self.settings.model) if self.settings.mode == "full" else set()
+            conditions = [is_stale(model_names(self.settings.model), tagged)]
         total = 0
-        for count in jobs.requeue_all(self.database, FIRST.name, failed=selection == "failed", unlike=models):
+        for count in jobs.requeue_all(self.database, FIRST.name, *conditions):
             total += count
             self.wake(FIRST)
         return total

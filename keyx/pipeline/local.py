@@ -1,33 +1,36 @@
-"""A worker that needs no broker, because it asks the ledger itself: `python -m keyx.pipeline.local STAGE`."""
+"""A worker that needs no broker, because it asks the ledger itself: `python -m keyx.pipeline.local STAGE...`."""
 
 import signal
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from keyx.pipeline.devices import on_gpu
 from keyx.pipeline.runner import Runner
 from keyx.pipeline.stages import STAGES, Stage
 from keyx.pipeline.supervisor import exit_on, run_as_child
-from keyx.settings import load_settings
+from keyx.settings import Settings, load_settings
 from keyx.store.database import Database
 
 _IDLE_SECONDS = 0.1
 
 
-def commands(stages: Iterable[Stage], concurrency: int) -> dict[str, list[str]]:
-    return {
-        f"{stage.name} #{number + 1}": ["keyx.pipeline.local", stage.name]
-        for stage in stages
-        for number in range(stage.processes or concurrency)
-    }
+def commands(stages: Sequence[Stage], settled: Settings, concurrency: int) -> dict[str, list[str]]:
+    """The stages on the CPU share their processes, so that every core works whichever stage is behind."""
+    shared = [stage.name for stage in stages if not on_gpu(stage, settled)]
+    names = {f"{'+'.join(shared)} #{number + 1}": shared for number in range(concurrency) if shared}
+    names |= {stage.name: [stage.name] for stage in stages if on_gpu(stage, settled)}
+    return {name: ["keyx.pipeline.local", *served] for name, served in names.items()}
 
 
 def _work() -> None:
     exit_on(signal.SIGTERM, signal.SIGQUIT, signal.SIGINT)
     settings = load_settings()
     runner = Runner(Database(settings), settings, dedicated=True)
+    stages = [STAGES[name] for name in sys.argv[1:]]
     while True:
-        if not runner.run(STAGES[sys.argv[1]]):
+        # A batch of each in turn, or a backfill in one stage would hold up a deposit in the other.
+        if not [busy for stage in stages for busy in runner.run(stage)]:
             time.sleep(_IDLE_SECONDS)
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from keyx.documents import Document
 from keyx.errors import InvalidModel, Unavailable
-from keyx.pipeline import holders
+from keyx.pipeline import holders, presence
+from keyx.pipeline.devices import real_device
 from keyx.pipeline.limits import TooSlow, time_limits
 from keyx.pipeline.outages import patiently
 from keyx.pipeline.stages import STAGES, Stage
@@ -35,11 +36,11 @@ log = logging.getLogger(__name__)
 def load_extractor(settings: Settings, mode: Mode) -> "Extractor":
     from keyx.extractor import Extractor
 
-    return Extractor.load(settings.model, mode)
+    return Extractor.load(settings.model, mode, settings.device)
 
 
 class Runner:
-    """`dedicated` says that keyx owns the process: only then does it wait out outages and enforce time limits."""
+    """`dedicated` says that keyx owns the process: only then is it a worker, with patience and time limits."""
 
     def __init__(self, database: Database, settings: Settings, *, dedicated: bool) -> None:
         self._database = database
@@ -47,25 +48,19 @@ class Runner:
         self._dedicated = dedicated
         self._extractors: dict[str, Extractor] = {}
         self._onward: dict[str, set[str]] = {}
+        self._devices: dict[str, str] = {}
         self._next_sweep = 0.0
-
-    def load(self, stage: Stage) -> None:
-        from keyx.bundles import tagger_languages
-
-        if stage.name not in self._extractors:
-            goes_on = stage.then and self._settings.mode == "full"
-            self._onward[stage.name] = tagger_languages(self._settings.model) if goes_on else set()
-            self._extractors[stage.name] = load_extractor(self._settings, stage.mode)
 
     def run(self, stage: Stage) -> list[Stage]:
         """Do one batch, if there is one. Returns the stages that may have work now."""
         self._insist(self._sweep)
-        if stage.name not in self._extractors and not self._insist(
-            lambda: jobs.any_waiting(self._database, stage.name)
-        ):
-            return []
-        self.load(stage)
-        lease = Lease(stage.name, self._settings.lease_seconds, holders.this_process())
+        if stage.name not in self._extractors:
+            # A worker loads even with nothing to do, so that the first deposit does not wait for it.
+            if not self._dedicated and not jobs.any_waiting(self._database, stage.name):
+                return []
+            self._load(stage)
+        models = self._extractors[stage.name].models
+        lease = Lease(stage.name, self._settings.lease_seconds, holders.this_process(), stage.lease_chars)
         try:
             batch, more = self._insist(
                 lambda: leases.claim(self._database, lease, stage.max_documents, stage.max_chars)
@@ -73,12 +68,15 @@ class Runner:
             if not batch:
                 return []
             try:
-                found = self._extract(stage, batch)
-                self._insist(lambda: leases.commit(self._database, lease, found, stage.then))
+                found = self._extract(stage, batch, lease.seconds_for(batch))
+                self._insist(lambda: leases.commit(self._database, lease, found, stage.mode, models, stage.then))
             except (InvalidModel, Unavailable):
                 raise
             except (Exception, TooSlow) as error:
                 self._abandon(lease, batch, error)
+                if self._devices[stage.name] == "cuda":
+                    # A CUDA fault can last as long as the process, and would then fail every document.
+                    raise SystemExit(1) from None
                 return [stage]
         except BaseException:
             # A shutdown, an outage or a damaged model: no document is to blame.
@@ -88,12 +86,25 @@ class Runner:
         scored = any(result.state == "scored" for result in found.values())
         return ([stage] if more else []) + ([STAGES[stage.then]] if stage.then and scored else [])
 
-    def _extract(self, stage: Stage, batch: Mapping[int, Document]) -> dict[int, Result]:
-        with time_limits(self._settings.lease_seconds) if self._dedicated else nullcontext():
+    def _load(self, stage: Stage) -> None:
+        """Before any claim, so that no document is charged for a device that cannot be had."""
+        from keyx.bundles import tagger_languages
+
+        goes_on = stage.then and self._settings.mode == "full"
+        self._onward[stage.name] = tagger_languages(self._settings.model) if goes_on else set()
+        extractor = load_extractor(self._settings, stage.mode)
+        self._devices[stage.name] = real_device(extractor, self._settings.device) if stage.tags else "cpu"
+        self._extractors[stage.name] = extractor
+        if self._dedicated:
+            presence.announce(self._database, stage.name, [stage.queue], self._devices[stage.name])
+
+    def _extract(self, stage: Stage, batch: Mapping[int, Document], seconds: float) -> dict[int, Result]:
+        with time_limits(seconds) if self._dedicated else nullcontext():
             results = self._extractors[stage.name].extract(list(batch.values()), top=STORED_KEYPHRASES)
         onward = self._onward[stage.name]
         return {
-            number: replace(result, state="scored") if result.state == "done" and result.language in onward else result
+            # Also where the scorer found no phrase, since the tagger may.
+            number: replace(result, state="scored") if result.model and result.language in onward else result
             for number, result in zip(batch, results, strict=True)
         }
 

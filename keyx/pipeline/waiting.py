@@ -1,11 +1,12 @@
 """Waiting for queued work to end, and doing that work where there is no broker."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 
 from keyx.pipeline import local
+from keyx.pipeline.devices import settle_device
 from keyx.pipeline.runner import Runner
-from keyx.pipeline.stages import STAGES
+from keyx.pipeline.stages import Stage, needed_stages
 from keyx.pipeline.supervisor import Supervisor, cores
 from keyx.settings import Settings
 from keyx.store import jobs
@@ -13,32 +14,12 @@ from keyx.store.database import Database
 from keyx.store.tables import BULK
 
 # About two seconds of work: below it, starting processes costs more than they save.
-_IN_PROCESS_CHARS = 2_000_000
+_IN_PROCESS_CHARS = {"fast": 2_000_000, "full": 700_000}
 _POLL_SECONDS = 0.05
 
 
-def watch(database: Database, priority: int) -> Generator[int, None, None]:
-    """Yield how many are left of the documents queued so far, at this priority or better, until none is."""
-    return (backlog.documents for backlog in _backlogs(database, priority))
-
-
-def work_off(database: Database, settings: Settings, runner: Runner) -> Generator[int, None, None]:
-    """The same for every queued document, while extracting them."""
-    backlogs = _backlogs(database, BULK)
-    for backlog in backlogs:
-        yield backlog.documents
-        # A document that may have killed a process is kept out of the caller's.
-        if backlog.chars > _IN_PROCESS_CHARS or backlog.suspects:
-            break
-        for stage in STAGES.values():
-            runner.run(stage)
-    with Supervisor(local.commands(STAGES.values(), cores()), settings) as supervisor:
-        for backlog in backlogs:
-            supervisor.tend()
-            yield backlog.documents
-
-
-def _backlogs(database: Database, priority: int) -> Iterator[jobs.Backlog]:
+def watch(database: Database, priority: int) -> Generator[jobs.Backlog, None, None]:
+    """Yield what is left of the documents queued so far, at this priority or better, until none is."""
     until = database.now()
     while True:
         started = time.monotonic()
@@ -49,3 +30,29 @@ def _backlogs(database: Database, priority: int) -> Iterator[jobs.Backlog]:
             return
         yield backlog
         time.sleep(max(0, due - time.monotonic()))
+
+
+def work_off(database: Database, settings: Settings, runner: Runner) -> Generator[jobs.Backlog, None, None]:
+    """Watch every queued document, while extracting them. `runner` works in this process, and on the CPU."""
+    backlogs = watch(database, BULK)
+    for backlog in backlogs:
+        yield backlog
+        stages = needed_stages(settings.mode, backlog.stages)
+        if _fits_in_process(backlog, stages, settings):
+            for stage in stages:
+                runner.run(stage)
+            continue
+        settled = settle_device(settings, stages)
+        with Supervisor(local.commands(stages, settled, cores()), settled) as supervisor:
+            for backlog in backlogs:
+                if not set(needed_stages(settings.mode, backlog.stages)) <= set(stages):
+                    break  # A run in another mode shares the database.
+                supervisor.tend()
+                yield backlog
+
+
+def _fits_in_process(backlog: jobs.Backlog, stages: list[Stage], settings: Settings) -> bool:
+    # CUDA stays out of the caller's process, which may fork. So does a document that may have killed one.
+    if backlog.suspects or (settings.device == "cuda" and any(stage.tags for stage in stages)):
+        return False
+    return backlog.chars <= _IN_PROCESS_CHARS[stages[-1].mode]

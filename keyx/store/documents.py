@@ -35,7 +35,7 @@ def save(database: Database, batch: Sequence[Document], stage: str, priority: in
         bulk.append(connection, labels, rows)
         sizes = {number: _size(version) for number, version in (fresh | revised).items()}
         now = clock(connection)
-        bulk.append(connection, results, [(number, "queued", None, None, None, [], now) for number in sizes])
+        bulk.append(connection, results, [(n, "queued", None, None, None, [], now, None, None) for n in sizes])
         enqueue(connection, sizes, stage, priority, now)
         hasten(connection, same, priority)
     return +effects

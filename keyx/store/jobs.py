@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, update
 
 from keyx.store import bulk
 from keyx.store.database import Database, clock
@@ -16,9 +16,13 @@ _PAGE = 1_000
 
 @dataclass(frozen=True, slots=True)
 class Backlog:
-    documents: int
+    stages: dict[str, int]  # Documents, in each stage that has any.
     chars: int
     suspects: int  # Documents that were in a batch which did not finish.
+
+    @property
+    def documents(self) -> int:
+        return sum(self.stages.values())
 
 
 def enqueue(connection: Connection, sizes: Mapping[int, int], stage: str, priority: int, now: datetime) -> None:
@@ -44,19 +48,12 @@ def requeue_ids(database: Database, ids: Collection[str], stage: str, priority: 
         return _requeue(connection, documents.c.id.in_(ids), stage, priority)
 
 
-def requeue_all(
-    database: Database, stage: str, *, failed: bool = False, unlike: Mapping[str, str] | None = None
-) -> Iterator[int]:
-    """Queue every document as bulk work, or the failed ones, or those whose model is `unlike` their language's.
+def requeue_all(database: Database, stage: str, *conditions: ColumnElement[bool]) -> Iterator[int]:
+    """Queue as bulk work every document whose result meets the conditions.
 
     Works a page at a time, so that no lock is held for long, and yields the count of each.
     """
-    chosen = select(results.c.document).order_by(results.c.document).limit(_PAGE)
-    if failed:
-        chosen = chosen.where(results.c.state == "failed")
-    if unlike is not None:
-        stale = (and_(results.c.language == key, results.c.model.is_distinct_from(m)) for key, m in unlike.items())
-        chosen = chosen.where(results.c.state.not_in(("queued", "failed")), or_(false(), *stale))
+    chosen = select(results.c.document).where(*conditions).order_by(results.c.document).limit(_PAGE)
     last = 0
     while True:
         with database.write() as connection:
@@ -71,9 +68,15 @@ def requeue_all(
 def backlog(database: Database, until: datetime, priority: int) -> Backlog:
     """The unfinished work that was queued by a given time, at this priority or a better one."""
     suspects = func.count().filter(jobs.c.attempts > 0)
-    query = select(func.count(), func.coalesce(func.sum(jobs.c.size), 0), suspects)
+    query = select(jobs.c.stage, func.count(), func.sum(jobs.c.size), suspects).group_by(jobs.c.stage)
     with database.read() as connection:
-        return Backlog(*connection.execute(query.where(jobs.c.queued_at <= until, jobs.c.priority <= priority)).one())
+        rows = connection.execute(query.where(jobs.c.queued_at <= until, jobs.c.priority <= priority)).all()
+    return Backlog({row[0]: row[1] for row in rows}, sum(row[2] for row in rows), sum(row[3] for row in rows))
+
+
+def occupied_stages(database: Database) -> set[str]:
+    with database.read() as connection:
+        return set(connection.scalars(select(jobs.c.stage).distinct()))
 
 
 def any_waiting(database: Database, stage: str) -> bool:

@@ -1,5 +1,6 @@
 """A job runs at least once and its result is committed once: only by the holder of its current token."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -9,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Row, func, select, update
 
 from keyx.documents import Document
-from keyx.results import Result
+from keyx.results import Mode, Result
 from keyx.store import bulk
 from keyx.store.database import Database, clock
 from keyx.store.locks import lock_documents
@@ -26,7 +27,11 @@ class Lease:
     stage: str
     seconds: float
     holder: str | None = None  # Names the process, so that its death can be seen before the time is up.
+    chars: float = math.inf  # How much text `seconds` is for.
     token: str = field(default_factory=lambda: uuid4().hex)
+
+    def seconds_for(self, batch: Mapping[int, Document]) -> float:
+        return self.seconds * max(1, sum(len(document.text) for document in batch.values()) / self.chars)
 
 
 def claim(database: Database, lease: Lease, max_documents: int, max_chars: int) -> tuple[dict[int, Document], bool]:
@@ -39,23 +44,30 @@ def claim(database: Database, lease: Lease, max_documents: int, max_chars: int) 
         if not waiting:
             return {}, False
         numbers = _batch(waiting, max_chars)
-        until = clock(connection) + timedelta(seconds=lease.seconds)
+        content = select(*documents.c["number", "id", "title", "text", "language"])
+        rows = connection.execute(content.where(documents.c.number.in_(numbers)))
+        batch = {number: Document(*fields) for number, *fields in rows}
+        until = clock(connection) + timedelta(seconds=lease.seconds_for(batch))
         # The attempt counts from now: a document that kills its process reaches no `except`.
         taken = update(jobs).values(
             token=lease.token, holder=lease.holder, leased_until=until, attempts=jobs.c.attempts + 1
         )
         connection.execute(taken.where(jobs.c.document.in_(numbers)))
-        content = select(*documents.c["number", "id", "title", "text", "language"])
-        rows = connection.execute(content.where(documents.c.number.in_(numbers)))
-        batch = {number: Document(*fields) for number, *fields in rows}
     return batch, len(waiting) > len(numbers) or len(waiting) == max_documents
 
 
-def commit(database: Database, lease: Lease, found: Mapping[int, Result], next_stage: str | None) -> int:
+def commit(
+    database: Database,
+    lease: Lease,
+    found: Mapping[int, Result],
+    mode: Mode,
+    models: Mapping[str, str],
+    next_stage: str | None,
+) -> int:
     """Store the results whose jobs are still this lease's. A `scored` one moves on to the next stage."""
     with database.write() as connection:
         held = {number: found[number] for number in _held(connection, lease.token)}
-        write_results(connection, held)
+        write_results(connection, held, mode, models)
         onward = {number for number, result in held.items() if result.state == "scored"}
         if onward:
             connection.execute(_FREE.values(stage=next_stage, attempts=0).where(jobs.c.document.in_(onward)))

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Select, select, update
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select, update
 
 from keyx.documents import storable
-from keyx.results import Keyphrase, Result
+from keyx.results import Keyphrase, Mode, Result
 from keyx.store import bulk
 from keyx.store.database import Database, clock
 from keyx.store.tables import documents, keyphrases, results
@@ -18,13 +18,33 @@ _PAGE = 500
 _RESULTS = select(documents.c.id, results).join_from(results, documents, documents.c.number == results.c.document)
 
 
-def write_results(connection: Connection, found: Mapping[int, Result]) -> None:
+def write_results(connection: Connection, found: Mapping[int, Result], mode: Mode, models: Mapping[str, str]) -> None:
+    """`mode` and `models`, by language, are those of the extractor that made them."""
     now = clock(connection)
+    if scored := [number for number, result in found.items() if result.state == "scored"]:
+        # A reprocessed document keeps the tagger's keyphrases until the tagger replaces them.
+        tagged = update(results).where(results.c.mode == "full", results.c.model.is_not(None))
+        tagged = tagged.where(results.c.document.in_(scored)).values(state="scored", changed_at=now)
+        kept = set(connection.scalars(tagged.returning(results.c.document)))
+        found = {number: result for number, result in found.items() if number not in kept}
     bulk.remove(connection, found, results, keyphrases)
-    rows = [(number, r.state, r.reason, r.language, r.model, r.declared, now) for number, r in found.items()]
+    rows = [
+        (number, r.state, r.reason, r.language, r.model, r.declared, now, mode, models.get(r.language or ""))
+        for number, r in found.items()
+    ]
     bulk.append(connection, results, rows)
     phrases = [(n, rank, *phrase) for n, result in found.items() for rank, phrase in enumerate(result.keyphrases, 1)]
     bulk.append(connection, keyphrases, phrases)
+
+
+def is_stale(models: Mapping[str, str], tagged: Collection[str]) -> ColumnElement[bool]:
+    """Whether a finished result would now get another model, or the tagger: `tagged` lists the languages that do."""
+    replaced = (
+        and_(results.c.language == language, results.c.offered_model.is_distinct_from(name))
+        for language, name in models.items()
+    )
+    untagged = and_(results.c.language.in_(tagged), results.c.mode == "fast", results.c.model.is_not(None))
+    return and_(results.c.state.in_(("done", "skipped")), or_(untagged, *replaced))
 
 
 def write_failure(connection: Connection, numbers: Collection[int], reason: str) -> None:

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, func, select
 
 from keyx.results import State
 from keyx.store.database import Database, clock
-from keyx.store.tables import BULK, LIVE, documents, job_is_leased, job_waits, jobs, refusals, results
+from keyx.store.tables import BULK, LIVE, documents, has_failed, job_is_leased, job_waits, jobs, refusals, results
+from keyx.store.workers import Worker
 
 _LISTED = 10
 
@@ -36,16 +37,18 @@ class Status:
     states: dict[str, int]
     models: dict[str, int]
     queues: dict[str, QueueStatus]
+    workers: list[Worker]
+    unconsumed: list[str]  # The queues that need a worker and have none.
     refused: int
     latest_failures: list[Fault]
     latest_refusals: list[Fault]
 
 
-def read_status(database: Database, queues: Mapping[str, str]) -> Status:
+def read_status(database: Database, queues: Mapping[str, str], workers: list[Worker], unconsumed: list[str]) -> Status:
     """`queues` gives the stage that each queue's name stands for."""
     counted = select(results.c.state, results.c.model, func.count()).group_by(results.c.state, results.c.model)
     failures = select(documents.c.id, results.c.reason, results.c.changed_at).where(
-        results.c.state == "failed", documents.c.number == results.c.document
+        has_failed, documents.c.number == results.c.document
     )
     failures = failures.order_by(results.c.changed_at.desc()).limit(_LISTED)
     refused = select(*refusals.c["source", "reason", "refused_at"]).order_by(refusals.c.number.desc()).limit(_LISTED)
@@ -62,6 +65,8 @@ def read_status(database: Database, queues: Mapping[str, str]) -> Status:
             states=states,
             models=models,
             queues={name: _queue(connection, stage) for name, stage in queues.items()},
+            workers=workers,
+            unconsumed=unconsumed,
             refused=connection.execute(select(func.count()).select_from(refusals)).scalar_one(),
             latest_failures=[Fault(*row) for row in connection.execute(failures)],
             latest_refusals=[Fault(*row) for row in connection.execute(refused)],
@@ -70,7 +75,7 @@ def read_status(database: Database, queues: Mapping[str, str]) -> Status:
 
 def failed_since(database: Database, moment: datetime) -> int:
     with database.read() as connection:
-        query = select(func.count()).where(results.c.state == "failed", results.c.changed_at >= moment)
+        query = select(func.count()).where(has_failed, results.c.changed_at >= moment)
         return connection.execute(query).scalar_one()
 
 

@@ -81,9 +81,11 @@ results = Table(
     Column("model", Text),
     Column("declared", JSON, nullable=False),
     Column("changed_at", Moment, nullable=False),
+    Column("mode", Text),  # That the keyphrases were made in.
+    Column("offered_model", Text),  # Its language's model at the time, also where the text gave that nothing to read.
 )
-_failed = results.c.state == "failed"
-Index("results_failed", results.c.changed_at, postgresql_where=_failed, sqlite_where=_failed)
+has_failed = results.c.state == "failed"
+Index("results_failed", results.c.changed_at, postgresql_where=has_failed, sqlite_where=has_failed)
 
 keyphrases = Table(
     "keyphrases",
@@ -116,6 +118,18 @@ job_order = (jobs.c.priority, jobs.c.queued_at, jobs.c.document)
 job_waits, job_is_leased = jobs.c.token.is_(None), jobs.c.token.is_not(None)
 Index("jobs_waiting", jobs.c.stage, *job_order, postgresql_where=job_waits, sqlite_where=job_waits)
 Index("jobs_leased", jobs.c.token, postgresql_where=job_is_leased, sqlite_where=job_is_leased)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("holder", Text, primary_key=True),  # As in `jobs`.
+    Column("role", Text, primary_key=True),
+    Column("device", Text, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("queues", JSON, nullable=False),
+    Column("seen_at", Moment, nullable=False),
+)
 
 refusals = Table(
     "refusals",

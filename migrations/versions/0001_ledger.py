@@ -1,4 +1,4 @@
-"""Documents, labels, results, jobs, refusals and the view `current_keyphrases`."""
+"""Documents, labels, results, jobs, workers, refusals and the view `current_keyphrases`."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -40,6 +40,8 @@ def upgrade() -> None:
         sa.Column("model", sa.Text),
         sa.Column("declared", sa.JSON, nullable=False),
         sa.Column("changed_at", MOMENT, nullable=False),
+        sa.Column("mode", sa.Text),
+        sa.Column("offered_model", sa.Text),
     )
     _partial_index("results_failed", "results", ["changed_at"], "state = 'failed'")
     op.create_table(
@@ -67,6 +69,16 @@ def upgrade() -> None:
     )
     _partial_index("jobs_waiting", "jobs", ["stage", "priority", "queued_at", "document"], "token IS NULL")
     _partial_index("jobs_leased", "jobs", ["token"], "token IS NOT NULL")
+    op.create_table(
+        "workers",
+        sa.Column("holder", sa.Text, primary_key=True),
+        sa.Column("role", sa.Text, primary_key=True),
+        sa.Column("device", sa.Text, nullable=False),
+        sa.Column("host", sa.Text, nullable=False),
+        sa.Column("pid", sa.Integer, nullable=False),
+        sa.Column("queues", sa.JSON, nullable=False),
+        sa.Column("seen_at", MOMENT, nullable=False),
+    )
     op.create_table(
         "refusals",
         sa.Column("number", NUMBER, primary_key=True),

@@ -106,6 +106,16 @@ def test_the_mode_defaults_to_the_setting():
     assert "turbo" in run.stderr
 
 
+def test_cuda_that_is_not_there_is_refused_before_any_output():
+    labelled, hidden = json_lines(labelled_examples()), {"CUDA_VISIBLE_DEVICES": ""}
+    for run in (
+        keyx("extract", EXAMPLES, "--format", "csv", KEYX_DEVICE="cuda", **hidden),
+        keyx("evaluate", "-", "--device", "cuda", stdin=labelled, **hidden),
+    ):
+        [line] = run.stderr.splitlines()
+        assert (run.returncode, run.stdout) == (1, "") and "CUDA was asked for" in line
+
+
 def test_a_closed_pipe_ends_quietly():
     with subprocess.Popen([*KEYX, "extract", EXAMPLES], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()

@@ -30,6 +30,15 @@ def documents(count, prefix="d"):
     return [document(f"{prefix}{number}", number) for number in range(count)]
 
 
+def view(results):
+    """The rows that `current_keyphrases` should have for these results."""
+    return sorted(
+        (result.id, rank, keyphrase.phrase, keyphrase.score, result.language, result.model)
+        for result in results.values()
+        for rank, keyphrase in enumerate(result.keyphrases, 1)
+    )
+
+
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
     return bool(state.strip()) and "Z" not in state
@@ -38,9 +47,9 @@ def is_running(pid):
 class Gate:
     """A document at which a worker started with `faults` stops until the gate is opened."""
 
-    def __init__(self, folder, name="gate"):
+    def __init__(self, folder, name="gate", title="GATE"):
         self.path = folder / name
-        self.document = document(str(self.path), title="GATE")
+        self.document = document(str(self.path), title=title)
 
     def reached(self):
         """Wait for a worker to stop here, and return its process id."""
@@ -71,7 +80,8 @@ class Site:
 
     def start(self, *arguments, faults=False, program=KEYX, **environment):
         if faults:
-            environment["PYTHONPATH"] = str(Path(__file__).parent / "faults")
+            folders = [str(Path(__file__).parent / "faults"), os.environ.get("PYTHONPATH")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         with self.log.open("ab") as log:
             command = [*program, *map(str, arguments)]
             process = subprocess.Popen(command, env=self._environment(environment), stdout=log, stderr=log)
@@ -95,6 +105,9 @@ class Site:
             rows = cursor.fetchall() if cursor.description else None
             connection.commit()
             return rows
+
+    def phrases(self):
+        return sorted(self.sql("SELECT * FROM current_keyphrases"))
 
     def states(self):
         return {state: count for state, count in self.client.status().states.items() if count}

@@ -8,7 +8,7 @@ import pytest
 
 from keyx.workers.broker import WINDOW
 
-from .harness import Gate, document, documents
+from .harness import Gate, document, documents, view
 from .servers import ROOT, until
 
 CORPORA = ROOT.parent / "shared" / "corpora"
@@ -35,11 +35,7 @@ def test_sent_documents_reach_the_view_once_despite_a_sigkill(cluster, library, 
     cluster.start("worker", "--concurrency", 2, KEYX_LEASE_SECONDS=12)
     expected = library(records)
     until(lambda: (states := cluster.states()).get("done", 0) + states.get("skipped", 0) == len(expected))
-    assert sorted(cluster.sql("SELECT * FROM current_keyphrases")) == sorted(
-        (result.id, rank, keyphrase.phrase, keyphrase.score, result.language, result.model)
-        for result in expected.values()
-        for rank, keyphrase in enumerate(result.keyphrases, 1)
-    )
+    assert cluster.phrases() == view(expected)
 
 
 def test_a_deposit_overtakes_a_backfill_and_redis_holds_little(cluster, redis):
@@ -51,7 +47,7 @@ def test_a_deposit_overtakes_a_backfill_and_redis_holds_little(cluster, redis):
     assert cluster.sql("SELECT id FROM documents ORDER BY number LIMIT 1") == [("live",)]
     assert redis.client.llen("keyx.cpu") == WINDOW
     cluster.client.submit([Gate(cluster.folder).document], bulk=True)
-    cluster.start("worker", "cpu", "--concurrency", 2, faults=True)
+    cluster.start("worker", "cpu", "gpu", "--concurrency", 2, faults=True)
     assert cluster.run("ingest", cluster.file([document("late")]), "--wait").returncode == 0
     assert cluster.client.get("late").state == "done" and cluster.states()["queued"]
 

@@ -48,7 +48,7 @@ def test_reading_imports_no_model_code(cluster, command):
     run = cluster.run(*command, PYTHONPROFILEIMPORTTIME=1)
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert run.returncode == 0 and "sqlalchemy" in imported
-    assert not imported & {"numpy", "spacy", "celery", "alembic"}
+    assert not imported & {"numpy", "spacy", "onnxruntime", "celery", "alembic"}
 
 
 @pytest.mark.parametrize("command", [["status"], ["worker"]])
@@ -91,7 +91,7 @@ def test_a_frozen_broker_does_not_hang_a_submission(cluster, redis):
 
 
 def test_worker_refuses_roles_that_it_cannot_run(embedded):
-    assert "the roles are intake, cpu" in one_line(embedded.run("worker", "gardener"))
+    assert "the roles are intake, cpu, gpu" in one_line(embedded.run("worker", "gardener"))
     assert "KEYX_BROKER_URL" in one_line(embedded.run("worker", "intake"))
     assert "no keyx model" in one_line(embedded.run("worker", KEYX_MODEL=embedded.folder))
 

@@ -148,7 +148,7 @@ def test_the_same_document_twice_at_once_gives_one_set_of_rows(site, library):
 def test_reprocessing_selects_and_keeps_old_results_readable(site):
     settle(site, *documents(1_100))
     done = site.client.get("d0")
-    site.sql("UPDATE results SET model = 'en-old' WHERE document IN (SELECT number FROM documents WHERE id = 'd1')")
+    site.sql("UPDATE results SET offered_model = 'old' WHERE document = (SELECT number FROM documents WHERE id = 'd1')")
     site.sql("UPDATE results SET state = 'failed' WHERE document IN (SELECT number FROM documents WHERE id = 'd2')")
     queued = "SELECT id FROM jobs JOIN documents ON number = document ORDER BY id"
     assert (site.client.reprocess_selection("stale"), site.sql(queued)) == (1, [("d1",)])

@@ -17,7 +17,7 @@ def test_workers_resume_after_redis_loses_everything(cluster, redis):
     gate.reached()
     redis.stop()
     gate.open()
-    until(lambda: cluster.states().get("done"))
+    until(lambda: cluster.states().get("scored"))
     redis.start()
     cluster.send("keyx.ingest", [document("after")])
     cluster.reaches(done=802)
@@ -34,7 +34,7 @@ def test_a_database_outage_longer_than_the_lease_loses_and_charges_nothing(clust
     try:
         gate.open()
         cluster.send("keyx.ingest", [document("during")])
-        until(lambda: cluster.log.read_text().count("waiting for it") >= 3)
+        until(lambda: cluster.log.read_text().count("waiting for it") >= 5)
     finally:
         postgres.start()
     cluster.reaches(done=7)
@@ -68,7 +68,7 @@ def test_a_document_that_crashes_or_hangs_its_process_fails_alone(cluster):
     cluster.sql(
         "UPDATE jobs SET attempts = 2 WHERE document IN (SELECT number FROM documents WHERE id IN ('HANG', 'FREEZE'))"
     )
-    cluster.start("worker", "cpu", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=4)
+    cluster.start("worker", "cpu", "gpu", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=4)
     cluster.reaches(done=5, failed=3)
     assert cluster.client.get("HANG").reason == "extraction took longer than 3 seconds (3 attempts)"
     assert "died" in cluster.client.get("FREEZE").reason

@@ -1,18 +1,17 @@
 """The ledger's rules, on both databases."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 
-from keyx import bundles
 from keyx.errors import InvalidModel
 from keyx.extractor import Extractor
-from keyx.pipeline.runner import Runner
-from keyx.pipeline.stages import FIRST, STAGES, Stage
 from keyx.results import Keyphrase, Result
 from keyx.store import leases
 from keyx.store.leases import Lease
+from keyx.store.tables import jobs
 
 from .harness import document, documents
 
@@ -30,7 +29,7 @@ def ids(batch):
 
 def commit(site, lease, batch, phrase):
     found = {n: Result(d.id, "done", keyphrases=[Keyphrase(phrase, 0.5, "text", 0, 1)]) for n, d in batch.items()}
-    return leases.commit(site.database, lease, found, None)
+    return leases.commit(site.database, lease, found, "fast", {}, None)
 
 
 def sweep(site):
@@ -107,15 +106,10 @@ def test_no_document_is_charged_for_a_shutdown_or_a_damaged_model(site, monkeypa
     assert site.sql("SELECT attempts, token FROM jobs") == [(0, None), (0, None)]
 
 
-@pytest.mark.parametrize(("mode", "onward"), [("full", "scored"), ("fast", "done")])
-def test_a_second_stage_takes_the_languages_that_have_a_tagger(site, monkeypatch, mode, onward):
-    first, second = replace(FIRST, then="second"), Stage("second", "full")
-    monkeypatch.setitem(STAGES, "second", second)
-    monkeypatch.setattr(bundles, "tagger_languages", lambda folder: {"en"})
-    site.client.submit([document("en"), {"id": "es", "text": "La calidad del agua de los ríos es muy mala."}])
-    runner = Runner(site.database, site.settings.model_copy(update={"mode": mode}), dedicated=False)
-    assert runner.run(first) == ([second] if mode == "full" else [])
-    assert [result.state for result in site.client.results() if result.keyphrases] == [onward, "done"]
-    assert site.client.status().queues["keyx.second"].live == (mode == "full")
-    runner.run(second)
-    assert (site.states(), site.sql("SELECT * FROM jobs")) == ({"done": 2}, [])
+def test_a_long_document_gets_a_longer_lease(site):
+    site.client.submit([{"id": "long", "text": "x" * 3_000}])
+    lease = Lease("cpu", 100, chars=1_000)
+    before = site.database.now()
+    assert lease.seconds_for(leases.claim(site.database, lease, 1, 1)[0]) == 300
+    with site.database.read() as connection:
+        assert connection.scalar(select(jobs.c.leased_until)) >= before + timedelta(seconds=300)

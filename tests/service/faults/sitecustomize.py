@@ -13,18 +13,23 @@ load_real = runner.load_extractor
 class Faulty:
     def __init__(self, settings, mode):
         self.real = load_real(settings, mode)
+        self.models = self.real.models
+
+    def devices(self):
+        return {language: os.environ.get("FAULTS_DEVICE", real) for language, real in self.real.devices().items()}
 
     def extract(self, documents, top):
         for document in documents:
-            if document.title == "RAISE":
+            title = document.title.removesuffix(f" IN {self.real.mode.upper()}")  # Such a one spares the other stage.
+            if title == "RAISE":
                 raise ValueError("bad \0 byte\nsecond line")
-            if document.title == "CRASH":
+            if title == "CRASH":
                 os.kill(os.getpid(), signal.SIGKILL)
-            if document.title == "FREEZE":  # As native code would: deaf to the soft limit.
+            if title == "FREEZE":  # As native code would: deaf to the soft limit.
                 signal.signal(signal.SIGALRM, signal.SIG_IGN)
-            if document.title in ("HANG", "FREEZE"):
+            if title in ("HANG", "FREEZE"):
                 time.sleep(600)
-            if document.title == "GATE":  # Says which process has it, and waits until the test opens the gate.
+            if title == "GATE":  # Says which process has it, and waits until the test opens the gate.
                 gate = Path(document.id)
                 gate.with_suffix(".new").write_text(str(os.getpid()))
                 gate.with_suffix(".new").rename(gate.with_suffix(".pid"))
