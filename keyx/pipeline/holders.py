@@ -17,9 +17,10 @@ def is_gone(holder: str) -> bool:
         return False
     try:
         os.kill(int(pid), 0)
+        # In a container with no init, nobody reaps an orphan.
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].startswith(b" Z")
     except OSError as error:
         return isinstance(error, ProcessLookupError)
-    return False
 
 
 @cache

@@ -28,7 +28,7 @@ def test_sent_documents_reach_the_view_once_despite_a_sigkill(cluster, library, 
     records.insert(len(records) // 2, gate.document)
     for start in range(0, len(records), 100):
         cluster.send("keyx.ingest", records[start : start + 100])
-    worker = cluster.start("worker", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=12)
+    worker = cluster.start("worker", "intake", "cpu", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=12)
     gate.reached()
     worker.kill()
     assert cluster.states()["queued"]

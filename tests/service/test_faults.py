@@ -68,8 +68,8 @@ def test_a_document_that_crashes_or_hangs_its_process_fails_alone(cluster):
     cluster.sql(
         "UPDATE jobs SET attempts = 2 WHERE document IN (SELECT number FROM documents WHERE id IN ('HANG', 'FREEZE'))"
     )
-    cluster.start("worker", "cpu", "gpu", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=4)
-    cluster.reaches(done=5, failed=3)
+    cluster.start("worker", "cpu", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=4)
+    cluster.reaches(scored=5, failed=3)
     assert cluster.client.get("HANG").reason == "extraction took longer than 3 seconds (3 attempts)"
     assert "died" in cluster.client.get("FREEZE").reason
 
@@ -77,7 +77,7 @@ def test_a_document_that_crashes_or_hangs_its_process_fails_alone(cluster):
 def test_sigterm_hands_a_long_batch_back_and_sigkill_leaves_no_child(cluster):
     gate = Gate(cluster.folder)
     cluster.client.submit([gate.document, *documents(3)])
-    worker = cluster.start("worker", "--concurrency", 1, faults=True)
+    worker = cluster.start("worker", "intake", "cpu", "--concurrency", 1, faults=True)
     child = gate.reached()
     worker.terminate()
     assert worker.wait(30) == 0 and not is_running(child)

@@ -1,5 +1,7 @@
 """The ledger's rules, on both databases."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -8,12 +10,14 @@ from sqlalchemy import select
 
 from keyx.errors import InvalidModel
 from keyx.extractor import Extractor
+from keyx.pipeline import holders
 from keyx.results import Keyphrase, Result
 from keyx.store import leases
 from keyx.store.leases import Lease
 from keyx.store.tables import jobs
 
 from .harness import document, documents
+from .servers import until
 
 EXPIRED = -1
 
@@ -113,3 +117,12 @@ def test_a_long_document_gets_a_longer_lease(site):
     assert lease.seconds_for(leases.claim(site.database, lease, 1, 1)[0]) == 300
     with site.database.read() as connection:
         assert connection.scalar(select(jobs.c.leased_until)) >= before + timedelta(seconds=300)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the lease's end decides")
+def test_a_holder_is_gone_even_before_it_is_reaped():
+    script = "from keyx.pipeline import holders; print(holders.this_process())"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+        holder = process.stdout.read().strip()
+        until(lambda: holders.is_gone(holder))
+    assert holders.is_gone(holder) and not holders.is_gone(holders.this_process())

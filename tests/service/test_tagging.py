@@ -71,7 +71,7 @@ def test_a_killed_gpu_worker_stops_showing_and_its_batch_is_done_by_the_next(clu
     records = [gate.document, *documents(5)]
     cluster.client.submit(records)
     run_first_stage(cluster)
-    worker = cluster.start("worker", "gpu", "--concurrency", 1, faults=True, KEYX_LEASE_SECONDS=20)
+    worker = cluster.start("worker", "gpu", "--concurrency", 1, faults=True)
     child = gate.reached()
     assert [live.pid for live in until(lambda: cluster.client.status().workers)] == [child]
     worker.kill()
@@ -82,11 +82,11 @@ def test_a_killed_gpu_worker_stops_showing_and_its_batch_is_done_by_the_next(clu
     assert stored(cluster) == library(records)
 
 
-def test_the_scorers_phrases_stay_where_the_tagger_fails(site, library, scorer):
+def test_the_scorers_phrases_stay_where_the_tagger_fails(embedded, library, scorer):
     bad, good = document("bad", title="RAISE IN FULL"), document("good")
-    assert site.start("ingest", site.file([bad, good]), "--wait", faults=True).wait(120) == 1
+    assert embedded.start("ingest", embedded.file([bad, good]), "--wait", faults=True).wait(120) == 1
     failed = replace(scorer([bad])["bad"], state="failed", reason="ValueError: bad   byte (3 attempts)")
-    assert failed.keyphrases and stored(site) == {"bad": failed, **library([good])}
+    assert failed.keyphrases and stored(embedded) == {"bad": failed, **library([good])}
 
 
 def test_a_process_is_replaced_after_a_fault_on_a_gpu(embedded):
