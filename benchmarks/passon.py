@@ -37,7 +37,11 @@ def figures(documents: list[Document], ranked: list[list[str]], cut: list[list[s
             labels = {label for label in labels if f" {label} " in body}
         if labels:
             forms = {metric_form(phrase, "en") for phrase in returned}
-            n_right, n_returned, n_labels = n_right + len(forms & labels), n_returned + len(forms), n_labels + len(labels)
+            n_right, n_returned, n_labels = (
+                n_right + len(forms & labels),
+                n_returned + len(forms),
+                n_labels + len(labels),
+            )
             distinct = dict.fromkeys(metric_form(phrase, "en") for phrase in phrases)
             ranks = [rank for rank, form in enumerate(distinct, 1) if form in labels]
             average_precisions.append(sum(n / rank for n, rank in enumerate(ranks, 1)) / len(labels))

@@ -1,7 +1,8 @@
-"""Words a second from raw text to ten ranked phrases: keyx's fast mode beside its peers, on one core.
+"""Words a second from raw text to ten ranked phrases: keyx beside its peers, on one core.
 
     pip install '.[benchmarks]' yake    # yake is GPL, so keyx does not declare it
     python benchmarks/speed.py CORPORA
+    python benchmarks/speed.py CORPORA --mode full    # also needs keybert
 
 CORPORA is a folder with NAME-train.jsonl.gz and NAME-test.jsonl.gz for each set below. A tool is warmed on training
 documents, then timed once on each test document: keyx caches words, so a second pass would flatter it.
@@ -14,6 +15,7 @@ import platform
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -21,6 +23,8 @@ from keyx.batching import batches
 from keyx.cli.extraction import BATCH_CHARS, BATCH_DOCUMENTS
 from keyx.cli.reading import Reading
 from keyx.documents import Document
+from keyx.results import Mode
+from keyx.tagger.recipe import PRETRAINED_MODELS
 
 TOP = 10
 SETS = {
@@ -37,10 +41,10 @@ def raw(document: Document) -> str:
     return f"{document.title}.\n{document.text}"
 
 
-def keyx(language: str) -> Run:
+def keyx(language: str, mode: Mode) -> Run:
     from keyx import Extractor
 
-    extractor = Extractor.load(mode="fast")
+    extractor = Extractor.load(mode=mode, device="cpu")
     return lambda batch: [[found.phrase for found in result.keyphrases] for result in extractor.extract(batch, TOP)]
 
 
@@ -67,7 +71,21 @@ def rapid_textrank(language: str) -> Run:
     ]
 
 
-TOOLS = {"keyx": keyx, "yake": yake, "yake-rust": yake_rust, "rapid-textrank": rapid_textrank}
+def keybert(language: str) -> Run:
+    from keybert import KeyBERT
+
+    extractor = KeyBERT(PRETRAINED_MODELS[language])
+    options = {"keyphrase_ngram_range": (1, 2), "top_n": TOP, "stop_words": "english" if language == "en" else None}
+    return lambda batch: [
+        [phrase for phrase, _ in extractor.extract_keywords(raw(document), **options)] for document in batch
+    ]
+
+
+PEERS = {
+    "fast": {"yake": yake, "yake-rust": yake_rust, "rapid-textrank": rapid_textrank},
+    "full": {"yake": yake, "keybert": keybert},
+}
+KEYBERT_SHARE = 20  # It is timed on one document in this many, which already takes it longest.
 
 
 def use_one_core() -> None:
@@ -111,28 +129,30 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--words", type=int, default=300_000, help="words timed in a set, at most (%(default)s)")
     parser.add_argument("--warm", type=int, default=100_000, help="words to warm on in a set (%(default)s)")
+    parser.add_argument("--mode", choices=PEERS, default="fast")
     options = parser.parse_args()
+    tools = {"keyx": partial(keyx, mode=options.mode), **PEERS[options.mode]}
     try:
-        versions = ", ".join(f"{tool} {version(tool)}" for tool in TOOLS)
+        versions = ", ".join(f"{tool} {version(tool)}" for tool in tools)
     except PackageNotFoundError as error:
-        sys.exit(f"{error.name} is missing; run: pip install '.[benchmarks]' yake")
+        sys.exit(f"{error.name} is missing; run: pip install '.[benchmarks]' yake keybert")
     use_one_core()
 
     print(f"{versions}; Python {platform.python_version()} on {platform.machine()}")
     print("Thousand words a second of process time; in brackets, how many times as fast keyx is.\n")
-    print(f"| Set | Documents | Words | {' | '.join(TOOLS)} |\n{'|---' * (3 + len(TOOLS))}|")
+    print(f"| Set | Documents | Words | {' | '.join(tools)} |\n{'|---' * (3 + len(tools))}|")
     for name in options.sets:
         kind, language = SETS[name]
         warm = sample(options.corpora / f"{name}-train.jsonl.gz", language, options.warm)
         timed = sample(options.corpora / f"{name}-test.jsonl.gz", language, options.words)
         words = sum(map(n_words, timed))
         rates = []
-        for make in TOOLS.values():
-            run = make(language)
-            seconds(run, warm)
-            rates.append(words / seconds(run, timed) / 1000)
+        for tool, make in tools.items():
+            run, step = make(language), KEYBERT_SHARE if tool == "keybert" else 1
+            seconds(run, warm[::step])
+            rates.append(sum(map(n_words, timed[::step])) / seconds(run, timed[::step]) / 1000)
         ours, *peers = rates
-        cells = " | ".join(f"{rate:.0f} ({ours / rate:.2f}×)" for rate in peers)
+        cells = " | ".join(f"{rate:.{0 if rate > 10 else 2}f} ({ours / rate:.2f}×)" for rate in peers)
         print(f"| {name} ({kind}, {language}) | {len(timed):,} | {words:,} | {ours:.0f} | {cells} |", flush=True)
 
 

@@ -40,7 +40,7 @@ def main() -> None:
 
     def prepared(size: int) -> list[Windows]:
         evidence = (model.evidence([(d.title, d.text) for d in batch]) for batch in batches(timed, size, 10**9))
-        return [windows_of(e, model.logits(e), tagger.vocabulary, tagger.recipe) for e in evidence]
+        return [windows_of(e, tagger.vocabulary, tagger.recipe) for e in evidence]
 
     print(f"device: {tagger.session.device}; {len(timed):,} abstracts")
     served = len(next(batches(timed, BATCH_DOCUMENTS, BATCH_CHARS)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -10,9 +11,9 @@ from keyx.arrays import Array, sigmoid
 
 Activation = Literal["relu", "logistic"]
 
-# BLAS picks its kernel, and so its rounding, by a matrix's shape. With one fixed shape a row's result is the same
-# to the last bit whatever else is in the batch.
-_BLOCK_ROWS = 192
+# How BLAS rounds a row's sums depends on where the row is in its batch. Inputs are therefore rounded to 7 binary
+# places and weights to 9: every sum under 256 is then exact in float32, in whatever order it is taken.
+_INPUT_PLACES, _WEIGHT_PLACES = 7, 9
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,17 @@ class Networks:
 
     def __call__(self, rows: Array) -> Array:
         """(rows, inputs) -> (members, rows, outputs)"""
-        members, _, width = self.weights[-1].shape
-        outputs = np.empty((members, len(rows) + _BLOCK_ROWS, width), dtype=np.float32)
-        for start in range(0, len(rows), _BLOCK_ROWS):
-            values = np.ascontiguousarray(rows[start : start + _BLOCK_ROWS], dtype=np.float32)
-            if len(values) < _BLOCK_ROWS:
-                values = np.concatenate([values, np.zeros((_BLOCK_ROWS - len(values), rows.shape[1]), np.float32)])
-            for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-                values = values @ weights
-                values += biases
+        values = np.array(rows, dtype=np.float32, order="C")
+        for layer, (weights, biases) in enumerate(zip(self._exact_weights, self.biases, strict=True)):
+            if layer:
                 values = np.maximum(values, 0, out=values) if self.activation == "relu" else sigmoid(values)
-            np.matmul(values, self.weights[-1], out=outputs[:, start : start + _BLOCK_ROWS])
-        outputs = outputs[:, : len(rows)]
-        outputs += self.biases[-1]
-        return outputs
+            values = _round(values, _INPUT_PLACES) @ weights
+            values += biases
+        return values
+
+    @cached_property
+    def _exact_weights(self) -> list[Array]:
+        return [_round(weights.copy(), _WEIGHT_PLACES) for weights in self.weights]
 
     def arrays(self) -> dict[str, Array]:
         return {
@@ -62,3 +60,11 @@ class Networks:
     def from_arrays(cls, arrays: Mapping[str, Array], activation: Activation = "relu") -> Self:
         layers = range(len(arrays) // 2)
         return cls([arrays[f"weights{n}"] for n in layers], [arrays[f"biases{n}"] for n in layers], activation)
+
+
+def _round(values: Array, places: int) -> Array:
+    """In place. Beside a large enough number, float32 has no room for finer places."""
+    large = np.float32(1.5 * 2 ** (23 - places))
+    values += large
+    values -= large
+    return values

@@ -16,6 +16,7 @@ from keyx.text.candidates import Candidates
 
 _HOPELESS = -5.5  # Log odds under which a phrase is not worth weighing
 _FLOOR = -9
+_ABSTRACT_WORDS = 300
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,6 @@ def tagger_contenders(spans: Candidates, outputs: Array) -> Contenders:
 def fused_contenders(spans: Candidates, outputs: Array, evidence: Evidence, scorer_logits: Array) -> Contenders:
     """`spans` holds the scorer's candidates, and others that only the tagger can put forward."""
     own = _rows_in(evidence.candidates, spans)
-    scorer = np.append(np.maximum(scorer_logits, _FLOOR), _HOPELESS)[own]
     presentable = ~spans.is_fragment | np.append(evidence.is_presentable, False)[own]
 
     def summaries(by_occurrence: Array) -> list[Array]:
@@ -45,7 +45,11 @@ def fused_contenders(spans: Candidates, outputs: Array, evidence: Evidence, scor
         return [best, np.bincount(spans.owner, values, len(spans)) / spans.count, values[spans.earliest]]
 
     tagger = summaries(span_logits(outputs, spans))
-    blend = (scorer + tagger[0] + tagger[1]) / 3
+    # Where the scorer has no opinion, it is taken to be somewhat more doubtful than the tagger.
+    scorer = np.where(own < 0, tagger[1] - 2, np.append(np.maximum(scorer_logits, _FLOOR), 0)[own])
+    # The tagger sees a window at a time, so the longer the document, the less its word counts.
+    length = spans.tokens.document_lengths[spans.document]
+    blend = scorer + ((tagger[0] + tagger[1]) / 2 - scorer) * np.sqrt(np.minimum(_ABSTRACT_WORDS / length, 1)) / 2
     shortlist = Shortlist.of(spans, sigmoid(blend) * presentable, float(sigmoid(np.array(_HOPELESS))))
     is_key = 1 - np.exp(outputs[:, Label.OUTSIDE])
     columns = [
@@ -57,7 +61,7 @@ def fused_contenders(spans: Candidates, outputs: Array, evidence: Evidence, scor
         np.sqrt(is_key[spans.members].min(axis=0).clip(0)),
         np.log(spans.count),
         np.minimum(spans.n_words, 4),
-        np.log(spans.tokens.document_lengths[spans.document]),
+        np.log(length),
     ]
     features = [column[shortlist.rows] for column in columns] + _rivals(shortlist)
     return Contenders(shortlist, np.stack(features, axis=1, dtype=np.float32))

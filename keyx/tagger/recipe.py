@@ -26,7 +26,7 @@ class TaggerRecipe:
     units: int  # Of the extractor, in each direction
     dense: int
     span_head: int  # Hidden units that score whole spans, beside the three tags; 0 for none.
-    uses_scorer: bool  # The scorer's view of each word is input, and its scores are fused with the tagger's.
+    uses_scorer: bool  # It reads features of each word, and its scores are fused with the scorer's.
     dropout: float
     input_dropout: float
     keyphrase_weight: float  # Of a keyphrase's tokens in the loss, against the others'

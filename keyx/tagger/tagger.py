@@ -23,14 +23,14 @@ class Tagger:
     session: Session
 
     def contenders(self, evidence: Evidence, scorer_logits: Array) -> Contenders:
-        outputs = self.session.read(windows_of(evidence, scorer_logits, self.vocabulary, self.recipe))
+        outputs = self.session.read(windows_of(evidence, self.vocabulary, self.recipe))
         spans = find_candidates(evidence.tokens, evidence.candidates.tags, self.recipe.spans, self.language)
         if self.recipe.uses_scorer:
             return fused_contenders(spans, outputs, evidence, scorer_logits)
         return tagger_contenders(spans, outputs)
 
 
-def windows_of(evidence: Evidence, scorer_logits: Array, vocabulary: Vocabulary, recipe: TaggerRecipe) -> Windows:
+def windows_of(evidence: Evidence, vocabulary: Vocabulary, recipe: TaggerRecipe) -> Windows:
     tokens = evidence.tokens
-    features = token_features(evidence, scorer_logits) if recipe.uses_scorer else np.empty((len(tokens), 0))
+    features = token_features(evidence) if recipe.uses_scorer else np.empty((len(tokens), 0))
     return Windows.of(tokens, features, vocabulary, recipe.window)

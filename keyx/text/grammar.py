@@ -44,7 +44,8 @@ def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
     is_term = tokens.has(Trait.INNER_CAPITAL, Trait.DIGIT) & ~is_number & ~_is_shouted(tokens)  # IL-6, WHO, mRNA
     # spaCy's stop lists hold real nouns and adjectives too: "poder judicial", "adulto mayor", "side effects".
     is_stop = tokens.has(Trait.STOP_WORD, Trait.OTHER_LANGUAGE) & (tags[Tag.NOUN] + adjective < 0.7)
-    is_content = tokens.is_word & ~is_number & (is_term | ~is_stop)
+    is_verb = tags[Tag.VERB] > 0.5
+    is_content = tokens.is_word & ~is_number & (is_term | ~(is_stop | is_verb))
     is_noun = is_content & (is_term | ((noun > 0.25) & (noun > adjective / 2)))
     is_modifier = is_content & (noun + adjective + tags[Tag.PARTICIPLE] > 0.25)
     is_inner = is_modifier | (link > 0.5)

@@ -136,7 +136,9 @@ class Tokenizer:
         lengths = doc.to_array("LENGTH").astype(np.int64)
         characters = ranges(chunk_starts[rows], np.diff(chunk_starts)[rows])
         is_cut = np.zeros(chunk_starts[-1] + 1, dtype=bool)
-        is_cut[np.concatenate([chunk_starts, chunk_starts[:-1] + plain, characters[np.cumsum(lengths) - lengths]])] = True
+        is_cut[np.concatenate([chunk_starts, chunk_starts[:-1] + plain, characters[np.cumsum(lengths) - lengths]])] = (
+            True
+        )
         return np.flatnonzero(is_cut)
 
 

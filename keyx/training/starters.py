@@ -19,20 +19,19 @@ from keyx.training.language import Run, train_language
 from keyx.training.lexicon import fit_lexicon, tag_texts
 from keyx.training.run import by_language
 
+_EPOCHS = 4  # Within the recipe's budget of tokens
 _tell = partial(print, file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
 class Starter:
     pipeline: str
-    epochs: int
     credits: dict[str, str]  # By corpus
 
 
 _STARTERS = {
     "en": Starter(
         "en_core_web_sm",
-        3,
         {
             "acm": "Computing abstracts from boudinfl/acm-cr, labelled by their authors",
             "papyrus": "Abstracts of a university repository, in all fields, from "
@@ -43,7 +42,6 @@ _STARTERS = {
     ),
     "es": Starter(
         "es_core_news_md",
-        3,
         {
             "cacic": "Computing papers (Aquino and Lanzarini 2015), labelled by their authors",
             "wicc": "Computing papers (Aquino and Lanzarini 2015), labelled by their authors",
@@ -63,10 +61,14 @@ def train_starter(language: str, corpus_folder: Path, *, keep_lexicon: bool) -> 
         _tell(f"{language}: tagging parts of speech with {starter.pipeline}")
         tagged = tag_texts([document.text for document in documents], language, starter.pipeline)
         lexicon = fit_lexicon(tagged, np.random.default_rng(0))
-    tagger = replace(DEFAULT.tagger, embeddings=PRETRAINED_MODELS[language], epochs=starter.epochs, token_budget=None)
+    tagger = replace(
+        DEFAULT.tagger, embeddings=PRETRAINED_MODELS[language], epochs=_EPOCHS, batch_size=32, learning_rate=0.003
+    )
     notes = _notes(starter, tagger.embeddings)
     run = Run(replace(DEFAULT, tagger=tagger), report=_tell, label="starter", corpora=names, notes=notes)
-    bundle, card = train_language(language, documents, [], lexicon, None, run)
+    # English has twelve times the documents, so the other taggers start from its layers.
+    english = None if language == "en" else Bundle.read(STARTERS / "en")
+    bundle, card = train_language(language, documents, [], lexicon, english, run)
     bundle.write(folder, card)
 
 

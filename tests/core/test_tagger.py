@@ -52,7 +52,7 @@ def starter():
 
 def windows(fields, recipe=DEFAULT.tagger, vocabulary=None):
     evidence = starter().evidence(fields)
-    return windows_of(evidence, starter().logits(evidence), vocabulary or starter().tagging[0].vocabulary, recipe)
+    return windows_of(evidence, vocabulary or starter().tagging[0].vocabulary, recipe)
 
 
 @pytest.fixture(scope="module", params=RECIPES)

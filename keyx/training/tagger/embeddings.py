@@ -112,7 +112,7 @@ def _vocabulary(pieces: Collection[str]) -> Vocabulary:
     ids = {piece: number for number, piece in enumerate([_UNKNOWN, *pieces])}
     tokenizer = Tokenizer(models.WordPiece(ids, unk_token=_UNKNOWN))
     steps = [normalizers.NFKC(), normalizers.Lowercase()]
-    if "é" not in "".join(pieces):  # The source dropped accents.
+    if set("áéíóú").isdisjoint("".join(pieces)):  # The source dropped accents.
         steps += [normalizers.NFD(), normalizers.StripAccents()]
     tokenizer.normalizer = normalizers.Sequence(steps)
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"(?<=\w)[-‐‑–/](?=\w)|(?<=\w)['’]s$"), "removed")

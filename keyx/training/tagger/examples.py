@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from keyx.arrays import Array, ranges
-from keyx.model import Model
+from keyx.ensemble.counts import CorpusCounts
 from keyx.tagger.recipe import TaggerRecipe
 from keyx.tagger.spans import Label
 from keyx.tagger.tagger import windows_of
@@ -25,12 +25,12 @@ class Examples:
 
 
 def tagger_examples(
-    corpus: Corpus, model: Model, vocabulary: Vocabulary, recipe: TaggerRecipe, rng: np.random.Generator
+    corpus: Corpus, counts: CorpusCounts, vocabulary: Vocabulary, recipe: TaggerRecipe, rng: np.random.Generator
 ) -> Examples:
     parts, targets, n_tokens = [], [], 0
-    for evidence, labels in corpus.evidence(model.counts):
+    for evidence, labels in corpus.evidence(counts):
         tokens = evidence.tokens
-        windows = windows_of(evidence, model.logits(evidence), vocabulary, recipe)
+        windows = windows_of(evidence, vocabulary, recipe)
         spans = find_candidates(tokens, evidence.candidates.tags, recipe.spans, corpus.analyzer.language)
         document = tokens.document[windows.start]
         place = np.arange(len(document)) - np.searchsorted(document, document)

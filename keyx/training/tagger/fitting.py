@@ -30,6 +30,8 @@ def fit_network(
     batches = list(_batches(windows, recipe, rng))
     report(f"fitting the tagger on {sum(windows.lengths[rows].sum() for rows in batches):,} tokens, on {device}")
     network.to(device).train()
+    # Twice as fast on a processor that has 16-bit arithmetic, and far slower on one that must imitate it.
+    is_halved = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
     optimizer = _optimizer(network)
     schedule = LambdaLR(optimizer, lambda step: _rate(step / len(batches)) if recipe.optimizer == "adam" else 1)
     for part, steps in enumerate(np.array_split(np.arange(len(batches)), min(_REPORTS, len(batches))), 1):
@@ -38,7 +40,9 @@ def fit_network(
             feed = {name: torch.from_numpy(values).to(device) for name, values in windows.feed(rows, _STEP).items()}
             targets = examples.targets[windows.grid(rows, _STEP)]
             targets[np.arange(targets.shape[1]) >= windows.lengths[rows, None]] = NO_SPAN
-            loss = _loss(network(**feed), torch.from_numpy(targets).to(device), recipe)
+            with torch.autocast("cpu", torch.bfloat16, enabled=is_halved):
+                outputs = network(**feed)
+            loss = _loss(outputs.float(), torch.from_numpy(targets).to(device), recipe)
             optimizer.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)

@@ -96,8 +96,9 @@ class SpanHead(nn.Module):
         self.direct = nn.Linear(n_inputs, MAX_SPAN)
         nn.init.constant_(self.direct.bias, -5)
 
-    def forward(self, values: Tensor) -> Tensor:
-        first, last = self.first(values), pad(self.last(values), (0, 0, 0, MAX_SPAN))
+    def forward(self, values: Tensor, is_padding: Tensor) -> Tensor:
+        first = self.first(values)
+        last = pad(self.last(values) * (1 - is_padding.float())[:, :, None], (0, 0, 0, MAX_SPAN))
         spans = [self.score((first + last[:, n : n - MAX_SPAN] + self.lengths[n]).relu()) for n in range(MAX_SPAN)]
         logits: Tensor = torch.cat(spans, dim=2) + self.direct(values)
         return logits
@@ -128,5 +129,5 @@ class TaggerNetwork(nn.Module):
         hidden = dropout(self.dense(self.extractor(words, reversal)).relu(), self.recipe.dropout, self.training)
         if self.mixer:
             hidden = torch.cat([hidden, features], dim=2)
-        tags = log_softmax(self.tags(hidden), dim=2)
-        return torch.cat([tags, self.spans(hidden)], dim=2) if self.spans else tags
+        tags = log_softmax(self.tags(hidden).float(), dim=2)
+        return torch.cat([tags, self.spans(hidden, is_padding)], dim=2) if self.spans else tags

@@ -44,12 +44,13 @@ def starting_point(recipe: TaggerRecipe, corpus: Corpus, starter: Bundle | None)
     if recipe.is_encoder:
         vocabulary, encoder = load_encoder(source)
         return Start(vocabulary, Encoder(encoder, recipe.width or encoder.config.hidden_size), {})
+    # The starter's layers are a better start than chance, even over other embeddings and in another language.
+    weights = unpack(starter.files[WEIGHTS]) if starter and recipe.uses_scorer else {}
     if source == STARTER and starter:
         vocabulary, table = Vocabulary.from_json(starter.files[VOCABULARY]), table_of(starter.files[TAGGER])
-        weights = unpack(starter.files[WEIGHTS])
     else:
         words = {word for candidates, _ in corpus for word in candidates.tokens.words.spellings}
-        (vocabulary, table), weights = load_table(source, sorted(words), recipe.width), {}
+        vocabulary, table = load_table(source, sorted(words), recipe.width)
     return Start(vocabulary, Table(torch.tensor(table), trainable=recipe.tune_embeddings), weights)
 
 
@@ -58,7 +59,7 @@ def fit_tagger(
 ) -> tuple[Tagger, dict[str, bytes]]:
     """The tagger as it will be served, and its files."""
     recipe = model.recipe.tagger
-    examples = tagger_examples(corpus, model, start.vocabulary, recipe, rng)
+    examples = tagger_examples(corpus, model.counts, start.vocabulary, recipe, rng)
     network = TaggerNetwork(start.embedder, examples.windows.features.shape[1], recipe)
     # A layer whose size the recipe has changed starts afresh.
     shapes = {name: values.shape for name, values in network.state_dict().items()}
