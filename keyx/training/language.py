@@ -25,6 +25,7 @@ Report = Callable[[str], None]
 FEW_DOCUMENTS = 100
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 2000
+_MIN_CORPUS_WORDS = 30_000_000  # A smaller budget is meant for the tagger, not for the far cheaper scorer.
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def train_language(
     analyzer = Analyzer(language, lexicon, run.recipe.candidates)
     unseen = set(map(content, dev))
     documents = [document for document in documents if content(document) not in unseen]
+    documents = _affordable(documents, run.recipe.tagger.token_budget, rng, report)
     census = _checked_census(Corpus(documents, analyzer), report)
     corpus, held_out = _split(documents, dev, analyzer, rng)
     # Embeddings that cannot be had should fail the run before it has cost anything.
@@ -78,6 +80,19 @@ def train_language(
 
 def content(document: Document) -> tuple[str, str]:
     return document.title, document.text
+
+
+def _affordable(
+    documents: list[Document], budget: int | None, rng: np.random.Generator, report: Report
+) -> list[Document]:
+    """A random sample, where merely reading the corpus would break the budget."""
+    sizes = np.array([len(document.title.split()) + len(document.text.split()) for document in documents])
+    if budget is None or sizes.sum() <= (limit := max(budget, _MIN_CORPUS_WORDS)):
+        return documents
+    order = rng.permutation(len(documents))
+    kept = order[np.cumsum(sizes[order]) <= limit]
+    report(f"using {len(kept):,} of {len(documents):,} documents, {limit:,} words; raise --token-budget for more")
+    return [documents[index] for index in kept]
 
 
 def _checked_census(corpus: Corpus, report: Report) -> Census:

@@ -90,6 +90,14 @@ def test_the_budget_bounds_training_and_the_seed_repeats_it(made_up_corpus, tmp_
     assert model_names(tmp_path / "a") == model_names(tmp_path / "b")
 
 
+def test_a_corpus_beyond_the_budget_is_sampled(made_up_corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("keyx.training.language._MIN_CORPUS_WORDS", 0)
+    lines = []
+    train(made_up_corpus(200), tmp_path, mode="fast", tagger={"token_budget": 2000}, report=lines.append)
+    assert 50 < int(lines[0].removeprefix("en: using ").split()[0]) < 100
+    assert "raise --token-budget" in lines[0]
+
+
 def test_one_document_is_enough_to_finish(tmp_path):
     document = parse_document({"id": 1, "text": "Peat bogs store carbon.", "keyphrases": ["peat bogs"]})
     train([document], tmp_path)
