@@ -10,7 +10,7 @@ from keyx.documents import Document, parse_document
 from keyx.errors import InvalidDocument, InvalidOption
 from keyx.model import Model
 from keyx.preparation import Prepared, prepare
-from keyx.results import Device, Keyphrase, Mode, Result, Top
+from keyx.results import Device, Keyphrase, Mode, Result, State, Top
 
 # Enough to spread NumPy's cost per call, and little enough to stay in the processor's cache.
 BATCH_DOCUMENTS = 256
@@ -73,13 +73,11 @@ class Extractor:
         return self._unpacked[language]
 
     def _result(self, item: Prepared, keyphrases: list[Keyphrase]) -> Result:
-        identifier, language = item.document.id, item.document.language
-        if item.obstacle or language is None:
-            return Result(identifier, "skipped", item.obstacle, language)
-        if not keyphrases:
-            reason = item.note or "no phrase in the text could be a keyphrase"
-            return Result(identifier, "skipped", reason, language, self.models[language])
-        return Result(identifier, "done", item.note, language, self.models[language], keyphrases)
+        language = item.document.language
+        state: State = "done" if keyphrases else "skipped"
+        reason = item.obstacle or item.note or (None if keyphrases else "no phrase in the text could be a keyphrase")
+        model = None if item.obstacle else self.models[str(language)]
+        return Result(item.document.id, state, reason, language, model, keyphrases, item.declared)
 
 
 def _parse(index: int, document: object) -> Document:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from keyx.documents import Document
 from keyx.text.cleaning import clean, is_unreadable
+from keyx.text.keyword_lines import take_keyword_lines
 from keyx.text.language import choose_language
 
 _UNREADABLE = "the text is unreadable (most of its characters were lost)"
@@ -13,12 +14,14 @@ _UNREADABLE = "the text is unreadable (most of its characters were lost)"
 @dataclass(frozen=True, slots=True)
 class Prepared:
     document: Document  # With its cleaned title and text, and the language that it is in
+    declared: list[str]  # The authors' keywords, which the text no longer holds
     note: str | None = None  # What was set aside
     obstacle: str | None = None  # Why no model can read it
 
 
 def prepare(document: Document, languages: Container[str]) -> Prepared:
-    title, text, note = clean(document.title), clean(document.text), None
+    title, note = clean(document.title), None
+    text, declared = take_keyword_lines(clean(document.text))
     if is_unreadable(text):
         text, note = "", f"{_UNREADABLE}, so only the title was used"
     content = f"{title}\n{text}"
@@ -28,4 +31,4 @@ def prepare(document: Document, languages: Container[str]) -> Prepared:
         obstacle = _UNREADABLE if note else "empty text: there are no words"
     elif language not in languages:
         obstacle = f"no model for the language '{language}'" if language else "the language cannot be told"
-    return Prepared(Document(document.id, title, text, language, document.keyphrases), note, obstacle)
+    return Prepared(Document(document.id, title, text, language, document.keyphrases), declared, note, obstacle)

@@ -19,11 +19,11 @@ LANGUAGES = ("en", "es")
 
 _HASH_BASE = 0x100000001B3
 _ABSTRACT_HEADINGS = {"en": {"abstract", "summary"}, "es": {"resumen"}}
-_HEADINGS = frozenset(
+HEADINGS = frozenset(
     "abstract acknowledgements acknowledgments appendix background bibliography chapter conclusion conclusions "
     "discussion fig figure introduction keywords method methods objective objectives purpose references results "
-    "section summary table agradecimientos anexo bibliografia capitulo conclusiones discusion figura introduccion "
-    "metodo metodos objetivo objetivos referencias resultados resumen tabla".split()
+    "section summary table agradecimientos anexo bibliografia capitulo conclusiones contexto discusion figura "
+    "introduccion metodo metodos objetivo objetivos referencias resultados resumen tabla".split()
 )
 _HYPHENS = frozenset("-‐‑–")
 _TITLES = frozenset(["St.", "Mt.", "Dr.", "Sta.", "Sto."])
@@ -134,7 +134,7 @@ class WordDescriber:
                 word[0].isupper() << Trait.CAPITAL
                 | (len(word) > 1 and word.removesuffix("s").isupper()) << Trait.ALL_CAPITALS
                 | (word[1:] != lower[1:]) << Trait.INNER_CAPITAL
-                | (without_accents(lower) in _HEADINGS) << Trait.HEADING
+                | (without_accents(lower) in HEADINGS) << Trait.HEADING
                 | (lower in _ABSTRACT_HEADINGS.get(self._language, ())) << Trait.ABSTRACT_HEADING
             )
         if not word.isalpha():
