@@ -24,7 +24,7 @@ from keyx.cli.extraction import BATCH_CHARS, BATCH_DOCUMENTS
 from keyx.cli.reading import Reading
 from keyx.documents import Document
 from keyx.results import Mode
-from keyx.tagger.recipe import PRETRAINED_MODELS
+from keyx.tagger.recipe import pretrained_model
 
 TOP = 10
 SETS = {
@@ -74,7 +74,7 @@ def rapid_textrank(language: str) -> Run:
 def keybert(language: str) -> Run:
     from keybert import KeyBERT
 
-    extractor = KeyBERT(PRETRAINED_MODELS[language])
+    extractor = KeyBERT(pretrained_model(language))
     options = {"keyphrase_ngram_range": (1, 2), "top_n": TOP, "stop_words": "english" if language == "en" else None}
     return lambda batch: [
         [phrase for phrase, _ in extractor.extract_keywords(raw(document), **options)] for document in batch

@@ -28,6 +28,31 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
+def count_before(counted: Array, groups: Array) -> Array:
+    """For each item, how many counted ones precede it in its run of equal `groups`."""
+    before = np.cumsum(counted) - counted
+    return np.asarray(before - np.maximum.accumulate(before * run_starts(groups)))
+
+
+def ranks(groups: Array) -> Array:
+    """Each item's place in its run of equal `groups`."""
+    return count_before(np.ones(len(groups), dtype=np.int64), groups)
+
+
+def best_of_each(groups: Array, values: Array, limit: int) -> Array:
+    """The rows of each group's greatest values, in order of group and then best first."""
+    rows = np.lexsort((-values, groups))
+    return np.asarray(rows[ranks(groups[rows]) < limit])
+
+
+def rows_in(known: Array, wanted: Array) -> Array:
+    """Each wanted key's row among sorted ones, or -1."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    rows = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    return np.where(known[rows] == wanted, rows, -1)
+
+
 def group_ids(keys: Array) -> Array:
     """Number the distinct keys in sorted order, and give each item its key's number."""
     order = np.argsort(keys)

@@ -15,6 +15,7 @@ FORMAT = 1
 STARTERS = Path(__file__).parent / "starters"
 MANIFEST = "manifest.json"
 CARD = "README.md"
+NEUTRAL = "xx"  # The language of the bundle that serves those with none of their own
 TAGGER = "tagger.onnx"
 
 
@@ -89,12 +90,17 @@ def find_bundles(folder: str | Path | None = None) -> dict[str, Path]:
     return bundles
 
 
+def serving_bundles(folder: str | Path | None = None) -> dict[str, Path]:
+    """A folder's bundles, and the starters for every other language."""
+    return find_bundles() | find_bundles(folder)
+
+
 def model_names(folder: str | Path | None = None) -> dict[str, str]:
-    return {language: _read_manifest(path)["name"] for language, path in find_bundles(folder).items()}
+    return {language: _read_manifest(path)["name"] for language, path in serving_bundles(folder).items()}
 
 
 def tagger_languages(folder: str | Path | None = None) -> set[str]:
-    return {language for language, path in find_bundles(folder).items() if TAGGER in _read_manifest(path)["files"]}
+    return {language for language, path in serving_bundles(folder).items() if TAGGER in _read_manifest(path)["files"]}
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

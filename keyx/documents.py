@@ -80,6 +80,7 @@ def language_code(tag: str) -> str | None:
         code = langcodes.Language.get(tag.strip()).language
     except ValueError:
         return None
+    code = "nb" if code == "no" else code  # Written Norwegian is Bokmål unless it says otherwise.
     return code if code and len(code) <= 3 and code not in ("mis", "mul", "zxx") else None
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 from keyx.batching import batches
-from keyx.bundles import Bundle, find_bundles
+from keyx.bundles import NEUTRAL, Bundle, serving_bundles
 from keyx.documents import Document, parse_document
 from keyx.errors import InvalidDocument, InvalidOption
 from keyx.model import Model
 from keyx.preparation import Prepared, prepare
-from keyx.results import Device, Keyphrase, Mode, Result, State, Top
+from keyx.results import Device, Keyphrase, Mode, Result, Top
 
 # Enough to spread NumPy's cost per call, and little enough to stay in the processor's cache.
 BATCH_DOCUMENTS = 256
@@ -18,25 +18,34 @@ BATCH_CHARS = 300_000
 
 
 class Extractor:
-    def __init__(self, bundles: Mapping[str, Bundle], mode: Mode = "full", device: Device = "auto") -> None:
+    def __init__(
+        self, bundles: Mapping[str, Bundle], mode: Mode = "full", device: Device = "auto", *, vocabulary: bool = True
+    ) -> None:
         if mode not in get_args(Mode):
             raise InvalidOption(f"the mode is 'fast' or 'full', not {mode!r}")
         if device not in get_args(Device):
             raise InvalidOption(f"the device is 'auto', 'cpu' or 'cuda', not {device!r}")
         self.mode = mode
         self._device = device
+        self._vocabulary = vocabulary
         self.models: dict[str, str] = {language: bundle.manifest["name"] for language, bundle in bundles.items()}
         self._packed = dict(bundles)
         self._unpacked: dict[str, Model] = {}
 
     @classmethod
-    def load(cls, model: str | Path | None = None, mode: Mode = "full", device: Device = "auto") -> Self:
-        """`model` is a folder that `keyx train` wrote; None means the starter models."""
-        return cls({language: Bundle.read(folder) for language, folder in find_bundles(model).items()}, mode, device)
+    def load(
+        cls, model: str | Path | None = None, mode: Mode = "full", device: Device = "auto", *, vocabulary: bool = True
+    ) -> Self:
+        """`model` is a folder that `keyx train` wrote; the starter models serve the languages that it lacks.
+
+        `vocabulary=False` keeps a trained model from suggesting the labels of similar records.
+        """
+        bundles = {language: Bundle.read(folder) for language, folder in serving_bundles(model).items()}
+        return cls(bundles, mode, device, vocabulary=vocabulary)
 
     def devices(self) -> dict[str, str]:
         """Where each language's tagger really runs: "cpu" or "cuda". This loads the taggers."""
-        taggings = {language: self._model(language).tagging for language in self.models}
+        taggings = {language: self._model(language).tagging for language in self.models if language != NEUTRAL}
         return {language: tagging[0].session.device for language, tagging in taggings.items() if tagging}
 
     def extract(self, documents: Iterable[str | Mapping[str, Any] | Document], top: Top = 10) -> list[Result]:
@@ -64,20 +73,31 @@ class Extractor:
         return [
             keyphrases
             for batch in batches(documents, BATCH_DOCUMENTS, BATCH_CHARS)
-            for keyphrases in self._model(language).extract([(d.title, d.text) for d in batch], top)
+            for keyphrases in self._model(language).extract(batch, top)
         ]
 
     def _model(self, language: str) -> Model:
         if language not in self._unpacked:
-            self._unpacked[language] = Model.from_bundle(self._packed[language], self.mode, self._device)
+            bundle = self._packed.get(language) or self._packed[NEUTRAL]
+            options = self.mode, self._device
+            self._unpacked[language] = Model.from_bundle(bundle, *options, subjects=self._vocabulary, language=language)
         return self._unpacked[language]
 
     def _result(self, item: Prepared, keyphrases: list[Keyphrase]) -> Result:
-        language = item.document.language
-        state: State = "done" if keyphrases else "skipped"
-        reason = item.obstacle or item.note or (None if keyphrases else "no phrase in the text could be a keyphrase")
-        model = None if item.obstacle else self.models[str(language)]
-        return Result(item.document.id, state, reason, language, model, keyphrases, item.declared)
+        identifier, language = item.document.id, item.document.language
+        if item.obstacle or language is None:
+            return Result(identifier, "skipped", item.obstacle, language, declared=item.declared)
+        notes = [
+            item.note,
+            None if keyphrases else "no phrase in the text could be a keyphrase",
+            None
+            if language in self.models
+            else f"there is no model for '{language}', so a language-neutral one was used",
+        ]
+        reason, model = "; ".join(filter(None, notes)) or None, self.models.get(language) or self.models[NEUTRAL]
+        return Result(
+            identifier, "done" if keyphrases else "skipped", reason, language, model, keyphrases, item.declared
+        )
 
 
 def _parse(index: int, document: object) -> Document:

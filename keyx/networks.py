@@ -11,9 +11,10 @@ from keyx.arrays import Array, sigmoid
 
 Activation = Literal["relu", "logistic"]
 
-# How BLAS rounds a row's sums depends on where the row is in its batch. Inputs are therefore rounded to 7 binary
-# places and weights to 9: every sum under 256 is then exact in float32, in whatever order it is taken.
-_INPUT_PLACES, _WEIGHT_PLACES = 7, 9
+# How BLAS rounds a row's sums depends on where the row is in its batch. Inputs and weights are therefore rounded to 16
+# binary places between them: every sum under 256 is then exact in float32, in whatever order it is taken.
+_PLACES = 16
+_INPUT_PLACES = {"relu": 7, "logistic": 10}  # Logistic networks have small inputs and large weights.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,21 @@ class Bag:
     min_steps: int = 0  # A small corpus gets more epochs.
     activation: Activation = "relu"
     optimizer: Literal["adam", "rprop"] = "adam"  # Rprop takes a whole sample at each step.
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Maps each feature's usual range onto the one that the networks learnt from, and clips the rest."""
+
+    offset: Array
+    scale: Array
+    bounds: Array  # Lowest, highest
+
+    def __call__(self, features: Array) -> Array:
+        scaled = np.array(features, dtype=np.float32, order="C")
+        scaled -= self.offset
+        scaled *= self.scale
+        return np.asarray(np.clip(scaled, self.bounds[0], self.bounds[1], out=scaled))
 
 
 @dataclass(frozen=True)
@@ -42,13 +58,13 @@ class Networks:
         for layer, (weights, biases) in enumerate(zip(self._exact_weights, self.biases, strict=True)):
             if layer:
                 values = np.maximum(values, 0, out=values) if self.activation == "relu" else sigmoid(values)
-            values = _round(values, _INPUT_PLACES) @ weights
+            values = _round(values, _INPUT_PLACES[self.activation]) @ weights
             values += biases
         return values
 
     @cached_property
     def _exact_weights(self) -> list[Array]:
-        return [_round(weights.copy(), _WEIGHT_PLACES) for weights in self.weights]
+        return [_round(weights.copy(), _PLACES - _INPUT_PLACES[self.activation]) for weights in self.weights]
 
     def arrays(self) -> dict[str, Array]:
         return {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from keyx.documents import Document
 from keyx.text.cleaning import clean, is_unreadable
 from keyx.text.keyword_lines import take_keyword_lines
-from keyx.text.language import choose_language
+from keyx.text.language import choose_language, is_readable
 
 _UNREADABLE = "the text is unreadable (most of its characters were lost)"
 
@@ -26,9 +26,11 @@ def prepare(document: Document, languages: Container[str]) -> Prepared:
         text, note = "", f"{_UNREADABLE}, so only the title was used"
     content = f"{title}\n{text}"
     language = choose_language(content, document.language, languages)
+    if document.language not in (None, language) and choose_language(title, None, languages) == document.language:
+        title = ""  # The tag was the title's, and its phrases would be filed under the text's language.
     obstacle = None
     if not any(map(str.isalpha, content)):
         obstacle = _UNREADABLE if note else "empty text: there are no words"
-    elif language not in languages:
+    elif not language or not is_readable(language):
         obstacle = f"no model for the language '{language}'" if language else "the language cannot be told"
     return Prepared(Document(document.id, title, text, language, document.keyphrases), declared, note, obstacle)

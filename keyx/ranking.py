@@ -6,15 +6,15 @@ from typing import Literal, Self
 
 import numpy as np
 
-from keyx.arrays import Array, greatest, group_ids, ranges, run_starts, scramble
+from keyx.arrays import Array, best_of_each, greatest, group_ids, ranges, ranks, scramble
 from keyx.results import Keyphrase
 from keyx.text.candidates import Candidates
-from keyx.text.cleaning import spelling
+from keyx.text.characters import spelling
 from keyx.text.words import Trait
 
 MAX_KEYPHRASES = 64  # A bit each in the overlap masks
 _MAX_OVERLAPS = 1  # With phrases above it
-_AS_GOOD = 0.7  # A phrase with this share of the score of a mere piece of itself takes that piece's place.
+_AS_GOOD = 0.6  # A phrase with this share of the score of a mere piece of itself takes that piece's place.
 _FIELDS: tuple[Literal["title"], Literal["text"]] = ("title", "text")
 
 
@@ -30,9 +30,14 @@ class Shortlist:
     def of(cls, candidates: Candidates, scores: Array, min_score: float) -> Self:
         best = greatest(candidates.document, scores, candidates.tokens.n_documents)
         rows = np.flatnonzero((scores >= np.minimum(best, min_score)[candidates.document]) & (scores > 0))
-        rows = rows[np.lexsort((-scores[rows], candidates.document[rows]))]
-        rows = rows[_ranks(candidates.document[rows]) < MAX_KEYPHRASES]
+        rows = rows[best_of_each(candidates.document[rows], scores[rows], MAX_KEYPHRASES)]
         return cls(candidates, rows, scores[rows])
+
+    def rescored(self, rows: Array, scores: Array, min_score: float) -> Self:
+        """Another shortlist of the same candidates."""
+        by_candidate = np.zeros(len(self.candidates), dtype=np.float32)
+        by_candidate[rows] = scores
+        return self.of(self.candidates, by_candidate, min_score)
 
     @cached_property
     def document(self) -> Array:
@@ -40,7 +45,7 @@ class Shortlist:
 
     @cached_property
     def rank(self) -> Array:
-        return _ranks(self.document)
+        return ranks(self.document)
 
     @cached_property
     def overlaps(self) -> tuple[Array, Array]:
@@ -60,11 +65,13 @@ class Shortlist:
         return np.bitwise_or.reduceat(masks[tokens], by_entry), np.bitwise_and.reduceat(masks[tokens], by_entry)
 
 
-def keyphrases(shortlist: Shortlist, top: int, min_score: float = 0) -> list[list[Keyphrase]]:
-    """Each document's best `top`. After its first, a phrase needs `min_score`."""
+def keyphrases(
+    shortlist: Shortlist, top: int, min_score: float = 0, *, overlaps: bool = False
+) -> list[list[Keyphrase]]:
+    """Each document's best `top`. After its first, a phrase needs `min_score`. `overlaps` lets all through."""
     tokens = shortlist.candidates.tokens
     lists: list[list[Keyphrase]] = [[] for _ in range(tokens.n_documents)]
-    picked = _distinct(shortlist, top, min_score)
+    picked = np.flatnonzero(shortlist.rank < top).tolist() if overlaps else _distinct(shortlist, top, min_score)
     if not picked:
         return lists
     first, last = _best_occurrences(shortlist.candidates, shortlist.rows[picked])
@@ -122,8 +129,3 @@ def _best_occurrences(candidates: Candidates, rows: Array) -> tuple[Array, Array
     extra = tokens.end[last] - tokens.start[first] - np.add.reduceat(tokens.words.length[word].astype(int) + 1, bounds)
     best = np.lexsort((extra > -1, -np.bincount(spellings, weights)[spellings], owner))[np.cumsum(counts) - counts]
     return first[best], last[best]
-
-
-def _ranks(documents: Array) -> Array:
-    places = np.arange(len(documents))
-    return np.asarray(places - np.maximum.accumulate(places * run_starts(documents)))

@@ -12,9 +12,10 @@ Top = int | Literal["auto"]
 class Keyphrase(NamedTuple):
     phrase: str
     score: float
-    field: Literal["title", "text"]
-    start: int
-    end: int
+    # All three are None for a label of similar records that is not in the text.
+    field: Literal["title", "text"] | None = None
+    start: int | None = None
+    end: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

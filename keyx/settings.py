@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     mode: Mode = "full"
     device: Device = "auto"
     model: Path | None = None
+    vocabulary: bool = True
     lease_seconds: float = Field(default=90, ge=1, le=86_400)
 
     @field_validator("home", "model")

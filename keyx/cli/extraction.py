@@ -11,7 +11,7 @@ import typer
 
 from keyx.batching import batches
 from keyx.cli.messages import tell
-from keyx.cli.options import DeviceOption, ModelOption, ModeOption, Paths, TopOption, parse_top
+from keyx.cli.options import DeviceOption, ModelOption, ModeOption, Paths, TopOption, VocabularyOption, parse_top
 from keyx.cli.reading import Reading
 from keyx.documents import Document
 from keyx.errors import InvalidOption
@@ -28,12 +28,13 @@ def extract(
     mode: ModeOption = "full",
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    vocabulary: VocabularyOption = True,
     language: Annotated[str | None, typer.Option(metavar="L", help="Tag every document with this language.")] = None,
     format: Annotated[Format, typer.Option(help="How results are printed.")] = "table",
 ) -> None:
     """Print the keyphrases of documents. Nothing is stored."""
     reading = Reading(paths, language)
-    write_results(_results(reading, model, mode, device, parse_top(top)), format, sys.stdout)
+    write_results(_results(reading, model, mode, device, vocabulary, parse_top(top)), format, sys.stdout)
     reading.exit_if_refused()
 
 
@@ -43,6 +44,7 @@ def evaluate(
     mode: ModeOption = "full",
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    vocabulary: VocabularyOption = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a model on labelled documents, in percent."""
@@ -60,7 +62,7 @@ def evaluate(
         )
     if n_repeats := len(labelled) - len({document.id for document in labelled}):
         tell(f"{n_repeats:,} documents repeat an id; all that share one are scored on the phrases of the last")
-    results = list(_results(labelled, model, mode, device, cut))
+    results = list(_results(labelled, model, mode, device, vocabulary, cut))
     if reasons := [result.reason for result in results if result.state == "skipped"]:
         tell(f"{len(reasons):,} of {len(results):,} documents were skipped and score zero; the first: {reasons[0]}")
     latest = {result.id: result for result in results}  # As in the store, and in the reference metric
@@ -73,14 +75,14 @@ def evaluate(
 
 
 def _results(
-    documents: Iterable[Document], model: Path | None, mode: Mode, device: Device, top: Top
+    documents: Iterable[Document], model: Path | None, mode: Mode, device: Device, vocabulary: bool, top: Top
 ) -> Iterator[Result]:
     """Load the model now, so that a bad one fails before any output, and extract lazily."""
     from threadpoolctl import threadpool_limits
 
     from keyx.extractor import Extractor
 
-    extractor = Extractor.load(model, mode, device)
+    extractor = Extractor.load(model, mode, device, vocabulary=vocabulary)
     if device == "cuda":
         extractor.devices()  # Refuses where CUDA is not in use.
     threadpool_limits(1, user_api="blas")  # The matrices are too small to gain from more.

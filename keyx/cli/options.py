@@ -13,6 +13,9 @@ Paths = Annotated[
 ]
 ModeOption = Annotated[Mode, typer.Option(envvar="KEYX_MODE", help="fast is the feature scorer alone.")]
 DeviceOption = Annotated[Device, typer.Option(envvar="KEYX_DEVICE", help="Where the tagger runs; auto prefers a GPU.")]
+VocabularyOption = Annotated[
+    bool, typer.Option(envvar="KEYX_VOCABULARY", help="Let a trained model suggest the labels of similar records.")
+]
 ModelOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A folder written by `keyx train`. Default: the starter models.")
 ]

@@ -41,10 +41,13 @@ def train(
 
     tagger = {"embeddings": embeddings, "attention": attention, "epochs": epochs, "token_budget": token_budget}
     reading, dev_reading = Reading(corpora), Reading([] if dev is None else [dev])
+    dev_documents = list(dev_reading)
+    if dev is not None and not dev_documents:
+        raise TrainingError(f"{dev} gave no development document")
     bundles = training.train(
         list(reading),
         out,
-        dev=list(dev_reading),
+        dev=dev_documents,
         recipe=recipe,
         mode=mode,
         seed=seed,

@@ -51,7 +51,7 @@ def frequency(candidates: Candidates) -> Array:
 def tally(candidates: Candidates, labels: Labels) -> Tally:
     """What a batch's own documents add to the counts."""
     tokens, rate, chosen = candidates.tokens, frequency(candidates), labels.matching(candidates)
-    is_label = np.isin(within(candidates.document, candidates.key), within(labels.document, labels.key))
+    is_label = np.isin(candidates.address, within(labels.document, labels.key))
     phrases = np.column_stack([np.ones(len(candidates)), chosen, is_label, rate, rate**2])
 
     examples = tokens.stem_examples
@@ -88,6 +88,11 @@ class CorpusCounts:
     def merging(cls, parts: Sequence[Self]) -> Self:
         phrases, words = _merged([part.phrases for part in parts]), _merged([part.words for part in parts])
         return cls(sum(part.n_documents for part in parts), phrases, words)
+
+    def emptied(self) -> Self:
+        return type(self)(
+            0, *(table.where(np.zeros(len(table.hashes), dtype=bool)) for table in (self.phrases, self.words))
+        )
 
     def find(self, candidates: Candidates, without: Tally | None = None) -> Tally:
         """The counts for a batch. A training document must leave itself out, or they would give its labels away."""

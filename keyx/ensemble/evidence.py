@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from keyx.arrays import Array, greatest
-from keyx.ensemble.counts import Count, Tally
+from keyx.ensemble.counts import CorpusCounts, Count, Tally, tally
 from keyx.text.candidates import Candidates
+from keyx.text.labels import Labels
 from keyx.text.lexicon import Tag
 from keyx.text.tokens import Tokens
 from keyx.text.words import Trait
@@ -18,6 +20,15 @@ class Evidence:
     candidates: Candidates
     corpus: Tally
     n_corpus_documents: int
+
+    @classmethod
+    def of(cls, candidates: Candidates, counts: CorpusCounts) -> Self:
+        return cls(candidates, counts.find(candidates), counts.n_documents)
+
+    @classmethod
+    def in_training(cls, candidates: Candidates, labels: Labels, counts: CorpusCounts) -> Self:
+        """For documents that went into `counts`: each is left out of its own."""
+        return cls(candidates, counts.find(candidates, tally(candidates, labels)), counts.n_documents - 1)
 
     @property
     def tokens(self) -> Tokens:

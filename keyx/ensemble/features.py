@@ -5,44 +5,19 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from keyx.arrays import Array, greatest
-from keyx.ensemble.counts import Count, PhraseCount, WordCount, frequency
+from keyx.ensemble.abbreviations import partners
+from keyx.ensemble.counts import Count, WordCount
 from keyx.ensemble.evidence import Evidence
+from keyx.ensemble.paper import PAPER_FEATURES
 from keyx.text.lexicon import Tag
 from keyx.text.words import Trait
 
 Feature = Callable[[Evidence], Array | list[Array]]
 
 
-def _z_score(e: Evidence) -> Array:
-    sums = e.corpus.phrases[:, list(PhraseCount)] / max(e.n_corpus_documents, 1)
-    deviation = np.sqrt(np.maximum(sums[:, 1] - sums[:, 0] ** 2, 0))
-    return np.asarray(np.arcsinh((frequency(e.candidates) - sums[:, 0]) / (deviation + 0.1)))
-
-
-# Section 3.2 of Aquino and Lanzarini, in its order. Counts with a long tail are taken on a log scale, and the
-# lexicon's proper names stand in for an entity recogniser.
-PAPER_FEATURES: dict[str, Feature] = {
-    "term_length": lambda e: e.candidates.n_words,
-    "term_frequency": lambda e: np.sqrt(e.candidates.count / e.document_length),
-    "idf": lambda e: e.idf,
-    "tf_idf": lambda e: np.sqrt(e.idf * e.candidates.count / e.document_length),
-    "first_occurrence": lambda e: e.first_place,
-    "position_in_sentence": lambda e: np.log1p(e.at_start(e.tokens.position_in_sentence)),
-    "in_title": lambda e: e.tokens.in_title[e.candidates.first],
-    "members_in_title": lambda e: e.word_sum(e.word_in_title) / e.candidates.n_words,
-    "sentence_length": lambda e: e.mean(e.sentence_length),
-    "z_score": _z_score,
-    "last_occurrence": lambda e: e.last_place,
-    "spread": lambda e: e.last_place - e.first_place,
-    "normalised_frequency": lambda e: e.candidates.count / e.document_best(e.candidates.count),
-    "lowest_position_in_sentence": lambda e: e.least(e.place_in_sentence),
-    "highest_position_in_sentence": lambda e: e.most(e.place_in_sentence),
-    "shortest_sentence": lambda e: e.least(e.sentence_length),
-    "longest_sentence": lambda e: e.most(e.sentence_length),
-    "log_frequency": lambda e: np.log(e.candidates.count),
-    "named_entity": lambda e: e.at_start(e.tag(Tag.NAME)) * e.at_end(e.tag(Tag.NAME)),
-    "keyphraseness": lambda e: np.log1p(e.corpus.phrases[:, Count.LABELS]),
-}
+def _flattened(name: str, flatten: Callable[[Array], Array]) -> Feature:
+    """A paper's feature that has a long tail, on a scale that a small network can use."""
+    return lambda e: flatten(PAPER_FEATURES[name](e))
 
 
 def _key_rate(e: Evidence) -> list[Array]:
@@ -157,7 +132,25 @@ def _word_salience(e: Evidence) -> list[Array]:
     return e.over_words(weight / (greatest(tokens.document, weight, tokens.n_documents)[tokens.document] + 0.01))[2:]
 
 
-FEATURES: dict[str, Feature] = PAPER_FEATURES | {
+def _abbreviation(e: Evidence) -> list[Array]:
+    """An abbreviation and its long form each get the other's evidence."""
+    partner, candidates = partners(e.candidates), e.candidates
+    theirs = (np.log1p(candidates.count), np.sqrt(e.key_rate), e.tokens.in_title[candidates.first])
+    return [(partner >= 0) * values[partner] for values in theirs]
+
+
+_FLATTENINGS: dict[str, Callable[[Array], Array]] = {
+    "term_frequency": np.sqrt,
+    "tf_idf": np.sqrt,
+    "position_in_sentence": np.log1p,
+    "keyphraseness": np.log1p,
+}
+FEATURES: dict[str, Feature] = {
+    **PAPER_FEATURES,
+    **{f"flat_{name}": _flattened(name, flatten) for name, flatten in _FLATTENINGS.items()},
+    "proper_name": lambda e: e.at_start(e.tag(Tag.NAME)) * e.at_end(e.tag(Tag.NAME)),
+    "cited": lambda e: np.log1p(e.candidates.n_cited),
+    "abbreviation": _abbreviation,
     "key_rate": _key_rate,
     "opening": _opening,
     "document": _document,

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from keyx.arrays import Array, section, sections, sigmoid
-from keyx.networks import Bag, Networks
+from keyx.networks import Bag, Networks, Scaler
 
 _ROWS_AT_ONCE = 768  # Keeps the networks' outputs in the processor's cache.
 
@@ -28,21 +28,6 @@ class EnsembleRecipe:
 
 
 @dataclass(frozen=True)
-class Scaler:
-    """Maps each feature's usual range onto the one that the networks learnt from, and clips the rest."""
-
-    offset: Array
-    scale: Array
-    bounds: Array  # Lowest, highest
-
-    def __call__(self, features: Array) -> Array:
-        scaled = np.array(features, dtype=np.float32, order="C")
-        scaled -= self.offset
-        scaled *= self.scale
-        return np.asarray(np.clip(scaled, self.bounds[0], self.bounds[1], out=scaled))
-
-
-@dataclass(frozen=True)
 class Ensembles:
     recipe: EnsembleRecipe
     scaler: Scaler
@@ -57,14 +42,15 @@ class Ensembles:
 
     def _opinions(self, scaled: Array) -> Array:
         logits = self.classifiers(scaled)[:, :, 0]
-        positive = self._error(self.positive_autoencoders, scaled)
-        negative = self._error(self.negative_autoencoders, scaled)
+        positive = self.error(self.positive_autoencoders, scaled)
+        negative = self.error(self.negative_autoencoders, scaled)
         if self.recipe.ranking == "vote":
             # The errors add less than 1, so they only order the candidates on the same side of the vote.
             return np.asarray(((logits > 0).mean(axis=0) > 0.5) + sigmoid(negative - positive))[None]
         return np.stack([sum(logits) / len(logits), np.log1p(positive), np.log1p(negative)])
 
-    def _error(self, autoencoders: Networks, scaled: Array) -> Array:
+    def error(self, autoencoders: Networks, scaled: Array) -> Array:
+        """Each row's squared reconstruction error, as the mean over an ensemble."""
         rebuilt = autoencoders(scaled)
         misses = sigmoid(rebuilt) if self.recipe.scaling == "unit" else rebuilt
         misses -= scaled

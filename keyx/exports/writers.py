@@ -32,7 +32,8 @@ def _table_lines(result: Result) -> list[str]:
     if result.keyphrases:
         lines.append("  rank  score  keyphrase")
     for rank, keyphrase in enumerate(result.keyphrases, 1):
-        lines.append(f"  {rank:4}  {keyphrase.score:5.3f}  {keyphrase.phrase}")
+        note = "" if keyphrase.field else "  (not in the text)"
+        lines.append(f"  {rank:4}  {keyphrase.score:5.3f}  {keyphrase.phrase}{note}")
     if result.declared:
         lines.append(f"  declared by the authors: {'; '.join(result.declared)}")
     return lines

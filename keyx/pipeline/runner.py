@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 def load_extractor(settings: Settings, mode: Mode) -> "Extractor":
     from keyx.extractor import Extractor
 
-    return Extractor.load(settings.model, mode, settings.device)
+    return Extractor.load(settings.model, mode, settings.device, vocabulary=settings.vocabulary)
 
 
 class Runner:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, or_, select, update
 
+from keyx.bundles import NEUTRAL
 from keyx.documents import storable
 from keyx.results import Keyphrase, Mode, Result
 from keyx.store import bulk
@@ -29,7 +30,17 @@ def write_results(connection: Connection, found: Mapping[int, Result], mode: Mod
         found = {number: result for number, result in found.items() if number not in kept}
     bulk.remove(connection, found, results, keyphrases)
     rows = [
-        (number, r.state, r.reason, r.language, r.model, r.declared, now, mode, models.get(r.language or ""))
+        (
+            number,
+            r.state,
+            r.reason,
+            r.language,
+            r.model,
+            r.declared,
+            now,
+            mode,
+            r.language and models.get(r.language, models.get(NEUTRAL)),
+        )
         for number, r in found.items()
     ]
     bulk.append(connection, results, rows)
@@ -39,12 +50,10 @@ def write_results(connection: Connection, found: Mapping[int, Result], mode: Mod
 
 def is_stale(models: Mapping[str, str], tagged: Collection[str]) -> ColumnElement[bool]:
     """Whether a finished result would now get another model, or the tagger: `tagged` lists the languages that do."""
-    replaced = (
-        and_(results.c.language == language, results.c.offered_model.is_distinct_from(name))
-        for language, name in models.items()
-    )
+    offered = case(dict(models), value=results.c.language, else_=models.get(NEUTRAL))
+    replaced = and_(results.c.language.is_not(None), results.c.offered_model.is_distinct_from(offered))
     untagged = and_(results.c.language.in_(tagged), results.c.mode == "fast", results.c.model.is_not(None))
-    return and_(results.c.state.in_(("done", "skipped")), or_(untagged, *replaced))
+    return and_(results.c.state.in_(("done", "skipped")), or_(untagged, replaced))
 
 
 def write_failure(connection: Connection, numbers: Collection[int], reason: str) -> None:

@@ -94,9 +94,9 @@ keyphrases = Table(
     Column("rank", SmallInteger, primary_key=True),
     Column("phrase", Text, nullable=False),
     Column("score", Double, nullable=False),
-    Column("field", Text, nullable=False),
-    Column("start", Integer, nullable=False),
-    Column("end", Integer, nullable=False),
+    Column("field", Text),  # These three are NULL for a label that is not in the text.
+    Column("start", Integer),
+    Column("end", Integer),
     sqlite_with_rowid=False,
 )
 

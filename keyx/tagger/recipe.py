@@ -8,10 +8,12 @@ from keyx.text.candidates import CandidateRules
 
 STARTER = "starter"
 PRETRAINED = "pretrained"
-PRETRAINED_MODELS = {  # Both are under the Apache 2.0 licence.
-    "en": "sentence-transformers/all-MiniLM-L6-v2",
-    "es": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-}
+
+
+def pretrained_model(language: str) -> str:
+    """Both are under the Apache 2.0 licence."""
+    name = "all-MiniLM-L6-v2" if language == "en" else "paraphrase-multilingual-MiniLM-L12-v2"
+    return f"sentence-transformers/{name}"
 
 
 @dataclass(frozen=True)

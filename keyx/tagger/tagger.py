@@ -6,7 +6,7 @@ import numpy as np
 
 from keyx.arrays import Array
 from keyx.ensemble.evidence import Evidence
-from keyx.tagger.fusion import Contenders, fused_contenders, tagger_contenders
+from keyx.tagger.contenders import Contenders, fused_contenders, tagger_contenders
 from keyx.tagger.inputs import token_features
 from keyx.tagger.recipe import TaggerRecipe
 from keyx.tagger.session import Session

@@ -22,6 +22,7 @@ class Grammar:
     stands_alone: Array
     needs_plural: Array  # It closes only a phrase that holds a plural for it to agree with.
     describes_next: Array  # As "cone-beam" does in "cone-beam scanner"
+    edges: Array | None = None  # At least half of a phrase's occurrences must start and end with one of these.
 
 
 def any_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
@@ -33,7 +34,7 @@ def any_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
 def edge_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
     """Any words that start and end with a noun or an adjective, as in Aquino and Lanzarini."""
     is_edge = tokens.is_word & (tags.argmax(axis=0) <= Tag.ADJECTIVE)
-    return replace(any_grammar(tokens, tags, language), opens=is_edge, closes=is_edge, stands_alone=is_edge)
+    return replace(any_grammar(tokens, tags, language), edges=is_edge)
 
 
 def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
@@ -67,11 +68,13 @@ def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
     is_version = is_number & (tokens.words.length[tokens.word] <= 6)  # "Web 2.0", "type 2 diabetes"
     is_stray = tokens.has(Trait.LETTER) & ~is_label & ~is_number
     closes = (closes | is_label | is_version) & ~is_stray
+    leads = _leads_a_name(tokens, tags) | (tokens.is_word & np.roll(tokens.has(Trait.LATIN), -1))
+    is_led = np.roll(leads, 1)
     return Grammar(
-        opens=opens & ~is_stray,
-        continues=tokens.is_word & (opens | closes | is_inner),
+        opens=leads | (opens & ~is_stray & ~is_led),
+        continues=tokens.is_word & (opens | closes | is_inner | leads | is_led),
         closes=closes,
-        stands_alone=is_noun & ~tokens.has(Trait.LETTER, Trait.HEADING),
+        stands_alone=is_noun & ~is_led & ~tokens.has(Trait.LETTER, Trait.HEADING),
         needs_plural=needs_plural,
         describes_next=describes_next,
     )
@@ -80,10 +83,22 @@ def phrase_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
 def loose_grammar(tokens: Tokens, tags: Array, language: str) -> Grammar:
     """Noun phrases, and what a tagger may add to their front: "nearly saturated media", "developing countries"."""
     strict = phrase_grammar(tokens, tags, language)
-    is_content = tokens.is_word & ~tokens.has(Trait.STOP_WORD, Trait.OTHER_LANGUAGE, Trait.NUMBER, Trait.LETTER)
+    is_content = tokens.is_word & ~tokens.has(
+        Trait.STOP_WORD, Trait.OTHER_LANGUAGE, Trait.NUMBER, Trait.LETTER, Trait.LATIN
+    )
     qualifies = is_content & (tags[Tag.ADVERB] + tags[Tag.GERUND] + tags[Tag.PARTICIPLE] + tags[Tag.ADJECTIVE] > 0.25)
     opens = strict.opens if language in _ADJECTIVES_FOLLOW_NOUNS else strict.opens | qualifies
     return replace(strict, opens=opens, continues=strict.continues | qualifies)
+
+
+def _leads_a_name(tokens: Tokens, tags: Array) -> Array:
+    """A stop word whose capital neither a sentence's start nor a heading explains: "Los Angeles", "en El Salvador"."""
+    capital = tokens.has(Trait.CAPITAL)
+    is_plain = capital & ~tokens.has(Trait.ALL_CAPITALS, Trait.LETTER)
+    in_running_text = ~run_starts(tokens.sentence) & np.roll(tokens.is_word & ~capital, 1) & ~tokens.in_title
+    is_foreign = tokens.has(Trait.OTHER_LANGUAGE) & (tags[Tag.NAME] > tags[Tag.ADJECTIVE]) & ~np.roll(capital, 1)
+    starts = is_plain & (is_foreign | (tokens.has(Trait.STOP_WORD) & in_running_text))
+    return np.asarray(starts & np.roll(is_plain & ~run_starts(tokens.sentence) & ~tokens.has(Trait.STOP_WORD), -1))
 
 
 def _is_shouted(tokens: Tokens) -> Array:

@@ -2,26 +2,29 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 
-from keyx.text.cleaning import FILLER, spelling
+from keyx.text.characters import FILLER, spelling
 
 Dictionary = Callable[[Sequence[str]], Sequence[bool]]
 
 _LETTERS = rf"[^\W_](?:[^\W_]|[{FILLER}\u0300-\u036f]){{0,40}}"
-_BREAK = re.compile(rf"([-‐{FILLER}])(?<=[\w{FILLER}].)[ \t]*\r?\n[ \t]*(?=({_LETTERS}))")
+_BREAK = re.compile(
+    rf"([-‐{FILLER}])(?<=[\w{FILLER}].)(?:[ \t]{{0,80}}+\r?\n\s{{0,80}}+|(?<=[a-z]-) (?=[a-z]))(?=({_LETTERS}))"
+)
 _LAST_WORD = re.compile(rf"{_LETTERS}$")
 _AROUND_A_WORD = ".,;:!?¡¿()[]\"'“”‘’«»"
 _CONJUNCTIONS = frozenset(["and", "or", "to", "y", "e", "o", "u"])  # "pre- and post-test"
 
 
-def rejoin(text: str, are_words: Dictionary) -> str:
+def rejoin(text: str, are_words: Dictionary | None = None) -> str:
     """Mend "treat-\\nment" and "cost-\\neffective" in a cleaned text, keeping its length.
 
     The text's own spelling elsewhere decides whether a hyphen stays; failing that, the dictionary does.
     """
     breaks = [
         (found, spelling(before[0]).lower(), spelling(found[2]))
-        for found in (_BREAK.finditer(text) if "\n" in text else ())
+        for found in (_BREAK.finditer(text) if "\n" in text or "- " in text else ())
         # A filler that pads an accent or a tag at a line's end is no hyphen; a real soft hyphen follows a plain letter.
         if (found[1] != FILLER or (text[found.start() - 1].isascii() and found[2].islower()))
         and found[2] not in _CONJUNCTIONS
@@ -31,9 +34,12 @@ def rejoin(text: str, are_words: Dictionary) -> str:
         return text
     used = {chunk.strip(_AROUND_A_WORD) for chunk in set(text.lower().replace(FILLER, "").split())}
     asked = [word.lower() for _, head, tail in breaks for word in (head, tail, head + tail)]
-    known = {word for word, is_word in zip(asked, are_words(asked), strict=True) if is_word}
+    known = set(compress(asked, are_words(asked) if are_words else ()))
     pieces, position = [], 0
     for found, head, tail in breaks:
+        # With no line end, or a blank line, only a word that is known to exist shows that it was broken.
+        if found[0].count("\n") != 1 and head + tail not in used and head + tail not in known:
+            continue
         hyphen = "-" if found[1] != FILLER and _is_compound(head, tail, used, known) else ""
         pieces += [text[position : found.start()], hyphen.ljust(len(found[0]), FILLER)]
         position = found.end()
@@ -45,5 +51,5 @@ def _is_compound(head: str, tail: str, used: set[str], known: set[str]) -> bool:
     if f"{head}-{lower}" in used or head + lower in used:
         return head + lower not in used
     if head + lower in known:
-        return False
-    return not head.isalpha() or not tail[0].islower() or (head in known and lower in known)
+        return len(head) == 1  # No typesetter leaves one letter behind: "e-learning".
+    return len(head) == 1 or not head.isalpha() or not tail[0].islower() or (head in known and lower in known)

@@ -7,9 +7,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from keyx.text.cleaning import spelling
+from keyx.text.characters import COMBINING, spelling
 
-_PART = re.compile(r"\.(?i:net)\b|[^\W_]+(?:[.&/][^\W_]+)*[+#]*")
+_PART = re.compile(rf"\.(?i:net)\b|[^\W_]+(?:[{COMBINING}]+[^\W_]*|[.&/][^\W_]+)*[+#]*")
 _POSSESSIVE = re.compile(r"['’][sS]\b")
 _ACCENT = re.compile("[\u0300-\u036f](?<![nN]\u0303)")  # Ñ is a letter: "año" is not "ano".
 
@@ -21,14 +21,15 @@ _ENGLISH_WHOLE = frozenset(
 _ENGLISH_PLURALS = dict(
     pair.split(":")
     for pair in "aliases:alias alumni:alumnus appendices:appendix atlases:atlas automata:automaton bacteria:bacterium "
-    "biases:bias buses:bus calves:calf canvases:canvas children:child corpora:corpus crises:crisis "
-    "criteria:criterion curricula:curriculum diagnoses:diagnosis feet:foot foci:focus formulae:formula "
-    "fungi:fungus gases:gas genera:genus halves:half indices:index knives:knife larvae:larva leaves:leaf "
-    "lenses:lens lives:life loci:locus matrices:matrix maxima:maximum men:man metastases:metastasis mice:mouse "
-    "midwives:midwife minima:minimum mitochondria:mitochondrion neuroses:neurosis nuclei:nucleus "
-    "phenomena:phenomenon prognoses:prognosis psychoses:psychosis quizzes:quiz radii:radius schemata:schema "
-    "selves:self shelves:shelf simplices:simplex spectra:spectrum stimuli:stimulus strata:stratum taxa:taxon "
-    "teeth:tooth vertices:vertex wives:wife wolves:wolf women:woman".split()
+    "biases:bias buses:bus calves:calf canvases:canvas children:child consortia:consortium corpora:corpus "
+    "crises:crisis criteria:criterion curricula:curriculum diagnoses:diagnosis equilibria:equilibrium "
+    "feet:foot foci:focus formulae:formula fungi:fungus gases:gas genera:genus halves:half indices:index "
+    "knives:knife larvae:larva leaves:leaf lenses:lens lives:life loci:locus matrices:matrix maxima:maximum "
+    "media:medium men:man metastases:metastasis mice:mouse midwives:midwife minima:minimum "
+    "mitochondria:mitochondrion neuroses:neurosis nuclei:nucleus optima:optimum phenomena:phenomenon "
+    "polyhedra:polyhedron prognoses:prognosis psychoses:psychosis quizzes:quiz radii:radius schemata:schema "
+    "selves:self shelves:shelf simplices:simplex spectra:spectrum stimuli:stimulus strata:stratum "
+    "taxa:taxon teeth:tooth thesauri:thesaurus vertices:vertex wives:wife wolves:wolf women:woman".split()
 )
 # Applied after the final s has gone, to singulars and plurals alike.
 _ENGLISH_ENDINGS = (

@@ -6,7 +6,7 @@ It is handed back as `declared` and hidden from the models, which would otherwis
 import re
 
 from keyx.documents import MAX_LABEL_CHARS
-from keyx.text.cleaning import FILLER, spelling
+from keyx.text.characters import FILLER, spelling
 from keyx.text.hyphens import rejoin
 from keyx.text.keys import without_accents
 from keyx.text.words import HEADINGS
@@ -41,7 +41,7 @@ def take_keyword_lines(text: str) -> tuple[str, list[str]]:
     if not spans:
         return text, []
     # Only the text's own spelling is at hand to say whether a hyphen at a line's end stays.
-    mended = rejoin(text, lambda words: [False] * len(words))
+    mended = rejoin(text)
     phrases: dict[str, str] = {}
     for _, start, end in spans:
         for phrase in _phrases(mended[start:end]):

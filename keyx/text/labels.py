@@ -11,8 +11,9 @@ from keyx.text.analyzer import Analyzer
 from keyx.text.candidates import Candidates
 from keyx.text.cleaning import clean
 from keyx.text.keys import phrase_key
-from keyx.text.tokens import Tokens, tokenize
-from keyx.text.words import key_hashes
+from keyx.text.reading import tokenize
+from keyx.text.tokens import Tokens
+from keyx.text.words import Trait, key_hashes
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,9 @@ class Labels:
     document: Array
     key: Array
     stems: Array  # A hash of each one's sequence of stems
-    word_document: Array  # The labels' words
+    word_label: Array  # The labels' words
     word_stem: Array
+    word_is_content: Array
 
     @classmethod
     def of(cls, keyphrases: Sequence[Sequence[str]], analyzer: Analyzer) -> Self:
@@ -40,8 +42,17 @@ class Labels:
         words = np.flatnonzero(tokens.is_word)
         stems = np.zeros(len(spelt), dtype=np.uint64)
         np.add.at(stems, tokens.document[words], _placed_stems(tokens, words, tokens.position[words]))
+        is_content = ~tokens.has(Trait.STOP_WORD)[words]
         word_stem = tokens.words.stem[tokens.word[words]]
-        return cls(list(spelt.values()), document, key, stems, document[tokens.document[words]], word_stem)
+        return cls(list(spelt.values()), document, key, stems, tokens.document[words], word_stem, is_content)
+
+    @property
+    def word_document(self) -> Array:
+        return np.asarray(self.document[self.word_label])
+
+    def include(self, document: Array, key: Array) -> Array:
+        """Whether each of some phrases is a label of its document, by key."""
+        return np.isin(within(document, key), within(self.document, self.key))
 
     def matching(self, candidates: Candidates) -> Array:
         """Per candidate: whether it is a label by key or, where no key matches, by stems as the metric has it."""
@@ -59,7 +70,7 @@ class Labels:
 def _signatures(candidates: Candidates) -> tuple[Array, Array]:
     places = np.arange(len(candidates.members))[:, None]
     stems = _placed_stems(candidates.tokens, candidates.members, places) * (places < candidates.n_words)
-    return within(candidates.document, candidates.key), within(candidates.document, stems.sum(axis=0))
+    return candidates.address, within(candidates.document, stems.sum(axis=0))
 
 
 def _placed_stems(tokens: Tokens, rows: Array, places: Array) -> Array:

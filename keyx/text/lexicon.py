@@ -19,6 +19,7 @@ from keyx.text.words import Trait, Words, hashes
 
 _REACH = 2  # Tokens on either side; as many stand between two fields.
 _TOKENS_AT_ONCE = 1536  # What stays in the processor's cache
+_NEUTRAL_CERTAINTY = 0.8  # Under what the grammar takes for a sure noun
 _TRAITS = (Trait.CAPITAL, Trait.INNER_CAPITAL, Trait.FINAL_S, Trait.HYPHEN, Trait.DIGIT, Trait.FULL_STOP, Trait.MARK)
 
 
@@ -99,6 +100,14 @@ class Lexicon:
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         tables = (Table(**section(arrays, name)) for name in ("forms", "long_endings", "short_endings"))
         return cls(TagCounts(*tables), Networks.from_arrays(section(arrays, "context")))
+
+
+def neutral_tags(tokens: Tokens) -> Array:
+    """With no lexicon: a short stop word may link a phrase, a long one ends it, and any other word may be a noun."""
+    words = tokens.words
+    tag = np.where(words.has(Trait.STOP_WORD), np.where(words.length <= 3, Tag.PREPOSITION, Tag.PRONOUN), Tag.NOUN)
+    tag = np.where(words.has(Trait.MARK), Tag.MARK, np.where(words.has(Trait.NUMBER), Tag.NUMBER, tag))
+    return np.asarray((np.arange(len(Tag))[:, None] == tag[tokens.word]) * np.float32(_NEUTRAL_CERTAINTY))
 
 
 def windows(rows: Array) -> Array:

@@ -13,13 +13,13 @@ from spacy.util import get_lang_class
 from spacy.vocab import Vocab
 
 from keyx.arrays import Array, ranges
-from keyx.text.cleaning import INVISIBLE, LOST, spelling
-from keyx.text.words import N_COLUMNS, WordDescriber, Words
+from keyx.text.characters import COMBINING, INVISIBLE, LOST, spelling
+from keyx.text.words import ADDRESS, N_COLUMNS, WordDescriber, Words
 
 MAX_CACHED_CHARS = 2_000_000
 
 # spaCy's own rules cut "C#", "5G" and "cost-effective" apart, and leave "alimentaria»--dicen" whole.
-_LETTER = rf"[\w\u0300-\u036f{LOST}{INVISIBLE}]"
+_LETTER = rf"[\w{COMBINING}{LOST}{INVISIBLE}]"
 _INSIDE_A_TERM = "|".join(
     [
         rf"(?<={_LETTER})[-‐‑'’&](?={_LETTER})",  # IL-6, O'Brien, R&D
@@ -36,7 +36,6 @@ _INSIDE_A_TERM = "|".join(
 _MARK = re.compile(rf"(?:_|(?!{_LETTER}|{_INSIDE_A_TERM}).)")
 # Most new chunks are a plain word with at most a mark after it, and spaCy need not be asked about those.
 _PLAIN = re.compile(r"([^\W_]{2,}(?:-[^\W_]+)*)[.,;:)]?")
-_ADDRESS = re.compile(r"(?:\w+://|www\.|[\w.+-]+@)\S+")
 # spaCy takes time quadratic in a chunk's length, so a long one is fed to it in slices.
 _SLICE = re.compile(r".{1,100}(?:$|(?<=[,;]))|.{1,100}")
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
@@ -53,8 +52,22 @@ class Pieces:
     line_breaks: Array  # How many come before the token
 
 
+@dataclass(frozen=True)
+class Delimiters:
+    """Where to cut, in place of keyx's own rules. Whitespace always cuts, and ". " is a dot with a space after it."""
+
+    sentence: tuple[str, ...]
+    word: tuple[str, ...]
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        marks = sorted(filter(str.strip, self.sentence + self.word), key=len, reverse=True)
+        return re.compile("|".join(re.escape(mark.strip()) + "$" * mark[-1].isspace() for mark in marks) or "(?!)")
+
+
 class Tokenizer:
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, delimiters: Delimiters | None = None) -> None:
+        self.delimiters = delimiters
         self._abbreviations = _abbreviations(language)
         self._describe = WordDescriber(language)
         self._lock = Lock()
@@ -83,7 +96,9 @@ class Tokenizer:
 
     def _forget(self) -> None:
         """Start afresh. spaCy's vocabulary never shrinks, so it goes too."""
-        self._spacy = _spacy_tokenizer(self._abbreviations)
+        self._spacy = (
+            _delimiting_tokenizer(self.delimiters) if self.delimiters else _spacy_tokenizer(self._abbreviations)
+        )
         self._chunk_ids: dict[str, int] = defaultdict(count().__next__)
         self._chunk_bounds = array("q", [0])  # Rows of _pieces
         self._pieces = array("i")  # word, start, end
@@ -130,15 +145,15 @@ class Tokenizer:
         """Where tokens start and end, in the chunks laid end to end."""
         plain = np.array([word.end(1) if word else 0 for word in map(_PLAIN.fullmatch, chunks)])
         plain[np.fromiter(map(self._abbreviations.__contains__, chunks), dtype=bool)] = 0
+        plain *= not self.delimiters
         rows = np.flatnonzero(plain == 0).tolist()
         mixed = [chunks[row] for row in rows]
         doc = self._spacy(" ".join([" ".join(_SLICE.findall(chunk)) if len(chunk) > 100 else chunk for chunk in mixed]))
         lengths = doc.to_array("LENGTH").astype(np.int64)
         characters = ranges(chunk_starts[rows], np.diff(chunk_starts)[rows])
         is_cut = np.zeros(chunk_starts[-1] + 1, dtype=bool)
-        is_cut[np.concatenate([chunk_starts, chunk_starts[:-1] + plain, characters[np.cumsum(lengths) - lengths]])] = (
-            True
-        )
+        for cuts in (chunk_starts, chunk_starts[:-1] + plain, characters[np.cumsum(lengths) - lengths]):
+            is_cut[cuts] = True
         return np.flatnonzero(is_cut)
 
 
@@ -153,8 +168,12 @@ def _spacy_tokenizer(abbreviations: set[str]) -> SpacyTokenizer:
         prefix_search=_MARK.match,
         suffix_search=lambda piece: _MARK.match(piece, len(piece) - 1),
         infix_finditer=_MARK.finditer,
-        url_match=_ADDRESS.match,
+        url_match=ADDRESS.search,
     )
+
+
+def _delimiting_tokenizer(delimiters: Delimiters) -> SpacyTokenizer:
+    return SpacyTokenizer(Vocab(), prefix_search=delimiters.pattern.match, infix_finditer=delimiters.pattern.finditer)
 
 
 def _abbreviations(language: str) -> set[str]:

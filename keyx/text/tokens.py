@@ -1,23 +1,17 @@
 """A batch of documents as one run of tokens, in sentences."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from keyx.arrays import Array, greatest, group_ids, run_starts, scramble, within
-from keyx.text.tokenizer import Pieces, Tokenizer
+from keyx.arrays import Array, count_before, greatest, group_ids, run_starts, within
 from keyx.text.words import Trait, Words
-
-# Two full stops stand between fields, so that a token's neighbours never belong to another document.
-_SEPARATOR = "\n\n. .\n\n"
-_MIN_REPEATED_WORDS = 3
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """Columns with a row per token. Repeated sentences and those in another language have been left out."""
+    """Columns with a row per token. Two full stops stand before and after each field."""
 
     text: str  # All the cleaned fields
     field_starts: Array  # Offsets into `text`: each document's title, then its text
@@ -27,6 +21,7 @@ class Tokens:
     end: Array
     field: Array  # Rows of `field_starts`
     sentence: Array
+    in_references: Array
 
     def __len__(self) -> int:
         return len(self.word)
@@ -60,11 +55,11 @@ class Tokens:
     @cached_property
     def position(self) -> Array:
         """How many of its document's words come before the token."""
-        return _count_before(self.is_word, self.document)
+        return count_before(self.is_word, self.document)
 
     @cached_property
     def position_in_sentence(self) -> Array:
-        return _count_before(self.is_word, self.sentence)
+        return count_before(self.is_word, self.sentence)
 
     @cached_property
     def document_lengths(self) -> Array:
@@ -94,51 +89,3 @@ class Tokens:
         heading = greatest(self.document[headings], self.position[headings], self.n_documents)
         front_matter = np.maximum(heading - title_lengths, 0)
         return np.asarray(self.position - (self.position >= heading[self.document]) * front_matter[self.document])
-
-
-def tokenize(fields: Sequence[tuple[str, str]], tokenizer: Tokenizer) -> Tokens:
-    """Tokenise each document's cleaned title and text."""
-    flat = [field for pair in fields for field in pair]
-    text = _SEPARATOR.join(["", *flat, ""])
-    lengths = np.array([len(field) for field in flat])
-    field_starts = np.cumsum(lengths + len(_SEPARATOR)) - lengths
-    pieces = tokenizer(text)
-    field = np.maximum(np.searchsorted(field_starts, pieces.start, side="right") - 1, 0)
-    sentence = np.cumsum(_sentence_starts(pieces)) - 1
-    whole = Tokens(text, field_starts, pieces.words, pieces.word, pieces.start, pieces.end, field, sentence)
-    keep = ~(_repeated_sentences(whole) | _foreign_sentences(whole))[sentence]
-    columns = (column[keep] for column in (pieces.word, pieces.start, pieces.end, field, sentence))
-    return Tokens(text, field_starts, pieces.words, *columns)
-
-
-def _sentence_starts(pieces: Pieces) -> Array:
-    words, before, word = pieces.words, pieces.word[:-1], pieces.word[1:]
-    line_breaks = pieces.line_breaks[1:]
-    # A capital on a new line may follow a heading, unless the line before stopped at a word like "of".
-    may_end = words.has(Trait.DOTTED)[before] | ((line_breaks == 1) & ~words.has(Trait.STOP_WORD, Trait.COMMA)[before])
-    starts = words.has(Trait.FULL_STOP)[before] | (line_breaks > 1) | (may_end & words.has(Trait.CAPITAL)[word])
-    return np.concatenate([[True], starts])
-
-
-def _repeated_sentences(tokens: Tokens) -> Array:
-    """A sentence that comes again, page numbers aside, is a running head or boilerplate. It counts once."""
-    starts = np.flatnonzero(run_starts(tokens.sentence))
-    is_prose = ~tokens.has(Trait.MARK, Trait.NUMBER)
-    places = _count_before(is_prose, tokens.sentence).astype(np.uint64)
-    hashes = np.add.reduceat(scramble(tokens.words.key[tokens.word] + (places << np.uint64(40))) * is_prose, starts)
-    groups = group_ids(within(tokens.document[starts], hashes))
-    rank = np.arange(len(starts), 0, -1)
-    is_repeat = greatest(groups, rank, len(starts))[groups] != rank
-    return np.asarray(is_repeat & (np.bincount(tokens.sentence, is_prose) >= _MIN_REPEATED_WORDS))
-
-
-def _foreign_sentences(tokens: Tokens) -> Array:
-    own = np.bincount(tokens.sentence, tokens.has(Trait.OWN_LANGUAGE))
-    other = np.bincount(tokens.sentence, tokens.has(Trait.OTHER_LANGUAGE))
-    return np.asarray((other >= 2) & (other > 3 * own))
-
-
-def _count_before(counted: Array, groups: Array) -> Array:
-    """For each item, how many counted ones precede it in its run of equal `groups`."""
-    before = np.cumsum(counted) - counted
-    return np.asarray(before - np.maximum.accumulate(before * run_starts(groups)))

@@ -1,7 +1,8 @@
 """What can be known about a word from its spelling alone."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from enum import IntEnum, auto
 from zlib import crc32
@@ -11,7 +12,7 @@ import Stemmer
 from spacy.util import get_lang_class
 
 from keyx.arrays import Array
-from keyx.text.cleaning import LOST
+from keyx.text.characters import LOST
 from keyx.text.keys import phrase_key, without_accents
 
 MAX_WORD_CHARS = 50
@@ -19,15 +20,26 @@ LANGUAGES = ("en", "es")
 
 _HASH_BASE = 0x100000001B3
 _ABSTRACT_HEADINGS = {"en": {"abstract", "summary"}, "es": {"resumen"}}
-HEADINGS = frozenset(
-    "abstract acknowledgements acknowledgments appendix background bibliography chapter conclusion conclusions "
-    "discussion fig figure introduction keywords method methods objective objectives purpose references results "
-    "section summary table agradecimientos anexo bibliografia capitulo conclusiones contexto discusion figura "
-    "introduccion metodo metodos objetivo objetivos referencias resultados resumen tabla".split()
+_REFERENCES = frozenset("bibliografia bibliography referencias references".split())
+_THANKS = frozenset(
+    "acknowledgement acknowledgements acknowledgment acknowledgments agradecimiento agradecimientos dedicatoria "
+    "dedication financiamiento funding".split()
+)
+HEADINGS = (_REFERENCES | _THANKS).union(
+    "abstract anexo anexos apendice appendices appendix background capitulo chapter conclusion conclusiones "
+    "conclusions contents contexto discusion discussion fig figura figure introduccion introduction keywords method "
+    "methods metodo metodos objective objectives objetivo objetivos preface purpose resultados results resumen "
+    "section summary tabla table".split()
+)
+_INSTITUTIONS = frozenset(
+    "college departamento department dept dpto escuela facultad faculty institute instituto laboratories laboratorio "
+    "laboratory school universidad universidade universitat universite university".split()
 )
 _HYPHENS = frozenset("-‐‑–")
 _TITLES = frozenset(["St.", "Mt.", "Dr.", "Sta.", "Sto."])
-_NOT_PROSE = re.compile(rf"[{LOST}@\\:]|^www\.|['’](?:t|re|ve|ll|d|m)$")
+_LATIN = frozenset("facto jure novo posteriori priori silico situ vitro vivo".split())
+ADDRESS = re.compile(r"://|www\.\w|\w@\w|10\.\d{4,9}/|\w\.(?:com|edu|gov|io|net|org)\b")
+_NOT_PROSE = re.compile(rf"[{LOST}\\:]|{ADDRESS.pattern}|['’](?i:t|re|ve|ll|d|m)$")
 
 
 class Trait(IntEnum):
@@ -39,10 +51,13 @@ class Trait(IntEnum):
     OPENING = auto()
     CLOSING = auto()
     QUOTE = auto()
+    COLON = auto()
     STOP_WORD = auto()
     OWN_LANGUAGE = auto()  # A stop word here and in no other language.
     OTHER_LANGUAGE = auto()  # A stop word in another language only.
     NEGATION = auto()
+    LATIN = auto()  # The second word of "in vitro"
+    COPYRIGHT = auto()
     CAPITAL = auto()
     ALL_CAPITALS = auto()
     INNER_CAPITAL = auto()
@@ -55,6 +70,17 @@ class Trait(IntEnum):
     LETTER = auto()
     HEADING = auto()  # Spelt as the name of a part of a paper
     ABSTRACT_HEADING = auto()
+    REFERENCES_HEADING = auto()
+    THANKS_HEADING = auto()
+    INSTITUTION = auto()
+
+
+_CAPITALISED = {
+    Trait.HEADING: HEADINGS,
+    Trait.REFERENCES_HEADING: _REFERENCES,
+    Trait.THANKS_HEADING: _THANKS,
+    Trait.INSTITUTION: _INSTITUTIONS,
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +124,7 @@ def hashes(strings: Iterable[str]) -> Array:
 class WordDescriber:
     def __init__(self, language: str) -> None:
         self._language = language
-        self._stemmer = Stemmer.Stemmer("porter" if language == "en" else language, 0)
+        self._stem = _stemmer(language)
         own = _stop_words(language)
         other = frozenset().union(*(_stop_words(other) for other in LANGUAGES if other != language))
         self._listed_traits = {
@@ -107,7 +133,10 @@ class WordDescriber:
             | (word not in own) << Trait.OTHER_LANGUAGE
             | (word == "no") << Trait.NEGATION
             for word in own | other
-        }
+        } | dict.fromkeys(_LATIN, 1 << Trait.LATIN)
+        self._capitalised_traits: Counter[str] = Counter()
+        for trait, listed in {**_CAPITALISED, Trait.ABSTRACT_HEADING: _ABSTRACT_HEADINGS.get(language, ())}.items():
+            self._capitalised_traits.update(dict.fromkeys(listed, 1 << trait))
 
     def __call__(self, words: list[str]) -> Array:
         """(words, N_COLUMNS): the columns of `Words`."""
@@ -116,7 +145,7 @@ class WordDescriber:
         traits = [self._traits(word) if key else _mark_traits(word) for word, key in zip(words, keys, strict=True)]
         columns = [
             *key_hashes(keys),
-            hashes(map(without_accents, self._stemmer.stemWords(lower))),
+            hashes(map(without_accents, self._stem(lower))),
             hashes(lower),
             hashes([word[-4:] for word in lower]),
             hashes([word[-2:] for word in lower]),
@@ -134,8 +163,7 @@ class WordDescriber:
                 word[0].isupper() << Trait.CAPITAL
                 | (len(word) > 1 and word.removesuffix("s").isupper()) << Trait.ALL_CAPITALS
                 | (word[1:] != lower[1:]) << Trait.INNER_CAPITAL
-                | (without_accents(lower) in HEADINGS) << Trait.HEADING
-                | (lower in _ABSTRACT_HEADINGS.get(self._language, ())) << Trait.ABSTRACT_HEADING
+                | self._capitalised_traits.get(without_accents(lower), 0)
             )
         if not word.isalpha():
             traits |= (
@@ -150,18 +178,27 @@ class WordDescriber:
 
 
 def _is_prose(word: str) -> bool:
-    return len(word) <= MAX_WORD_CHARS and (word.isalpha() or not _NOT_PROSE.search(word.lower()))
+    return len(word) <= MAX_WORD_CHARS and (word.isalpha() or not _NOT_PROSE.search(word))
 
 
 def _mark_traits(mark: str) -> int:
     return (
         1 << Trait.MARK
-        | (mark[-1] in ".!?…") << Trait.FULL_STOP
+        | (mark[-1] in ".!?…।؟") << Trait.FULL_STOP
         | (mark in ",;") << Trait.COMMA
+        | (mark == "©") << Trait.COPYRIGHT
+        | (mark == ":") << Trait.COLON
         | (mark in "([") << Trait.OPENING
         | (mark in ")]") << Trait.CLOSING
         | (mark[0] in "\"“”‘’«»`'") << Trait.QUOTE
     )
+
+
+def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
+    try:
+        return Stemmer.Stemmer("porter" if language == "en" else language, 0).stemWords  # type: ignore[no-any-return]
+    except KeyError:  # Snowball has no stemmer for it.
+        return list
 
 
 def _stop_words(language: str) -> frozenset[str]:

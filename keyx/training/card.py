@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from keyx.bundles import Bundle
+from keyx.model import SUBJECTS
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,17 @@ def model_card(bundle: Bundle, provenance: Provenance) -> str:
         "Seed": str(provenance.seed),
     }
     for mode, figures in provenance.figures.items():
-        rows[f"On those documents, `{mode}` mode"] = ", ".join(f"{name} {value}" for name, value in figures.items())
+        rows[f"On those documents, {mode}"] = ", ".join(f"{name} {value}" for name, value in figures.items())
+    labels = (
+        "It also holds the training documents' labels, as they were spelt, and suggests them for similar documents."
+        if SUBJECTS in bundle.files
+        else "It suggests only phrases that are in the text."
+    )
     table = "\n".join(f"| {name} | {value} |" for name, value in rows.items())
     return f"""# {bundle.manifest["name"]}
 
 A keyx model. It ranks the phrases of a title and text by how likely its training data's labellers would be to
-choose them. It suggests only phrases that are in the text, and does best on texts like those it learnt from.
+choose them, and does best on texts like those it learnt from.
 
 | | |
 |---|---|
@@ -42,4 +48,5 @@ choose them. It suggests only phrases that are in the text, and does best on tex
 
 The bundle holds network weights, the tagger's word pieces, and counts filed under hashes of words and phrases. It
 holds no sentence of the training texts, though someone who guesses a phrase can test whether it was counted.
+{labels}
 {provenance.notes}"""

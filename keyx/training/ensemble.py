@@ -6,8 +6,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
 from keyx.arrays import Array, sigmoid
-from keyx.ensemble.scorer import EnsembleRecipe, Ensembles, Scaler
-from keyx.networks import Bag, Networks
+from keyx.ensemble.scorer import EnsembleRecipe, Ensembles
+from keyx.networks import Bag, Networks, Scaler
 from keyx.training.networks import Loss, fit_networks, random_networks
 
 _MAX_DEVIATIONS = 6

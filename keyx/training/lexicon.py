@@ -4,41 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import spacy
 import torch
-from spacy.tokens import Token
 from torch.nn.functional import cross_entropy
 
 from keyx.arrays import Array, Table
-from keyx.errors import TrainingError
 from keyx.networks import Bag
-from keyx.text.cleaning import clean, spelling
+from keyx.text.cleaning import clean
 from keyx.text.hyphens import rejoin
 from keyx.text.lexicon import Lexicon, Tag, TagCounts, windows
+from keyx.text.pipeline import Pipeline
+from keyx.text.reading import tokenize
 from keyx.text.tokenizer import Tokenizer
-from keyx.text.tokens import Tokens, tokenize
-from keyx.text.words import Trait
+from keyx.text.tokens import Tokens
 from keyx.training.networks import fit_networks, random_networks
 
 _BUDGET_CHARS = 20_000_000
 _CONTEXT = Bag(members=1, hidden=(40,), epochs=3, min_steps=500)
-_TAGS = {
-    "NOUN": Tag.NOUN,
-    "PROPN": Tag.NAME,
-    "X": Tag.NAME,
-    "ADJ": Tag.ADJECTIVE,
-    "VERB": Tag.VERB,
-    "AUX": Tag.AUXILIARY,
-    "ADV": Tag.ADVERB,
-    "INTJ": Tag.ADVERB,
-    "ADP": Tag.PREPOSITION,
-    "DET": Tag.DETERMINER,
-    "CCONJ": Tag.CONJUNCTION,
-    "SCONJ": Tag.SUBORDINATOR,
-    "PRON": Tag.PRONOUN,
-    "PART": Tag.PARTICLE,
-    "NUM": Tag.NUMBER,
-}
 
 
 @dataclass(frozen=True)
@@ -49,20 +30,9 @@ class TaggedText:
 
 def tag_texts(texts: Sequence[str], language: str, pipeline: str) -> TaggedText:
     """Run a pipeline, by name or folder, over an equal share of each text."""
-    try:
-        nlp = spacy.load(pipeline, exclude=["parser", "ner", "lemmatizer", "senter"])
-    except OSError:
-        raise TrainingError(f"spaCy has no pipeline {pipeline}; run: python -m spacy download {pipeline}") from None
-    share = _BUDGET_CHARS // len(texts)
-    texts = [spelling(rejoin(clean(text[:share]), lambda words: [False] * len(words))) for text in texts]
-    tokens = tokenize([("", text) for text in texts], Tokenizer(language))
-    by_character = np.full(len(tokens.text), Tag.MARK, dtype=np.int8)
-    for offset, doc in zip(tokens.field_starts[1::2], nlp.pipe(texts, batch_size=16), strict=True):
-        for token in doc:
-            by_character[offset + token.idx : offset + token.idx + len(token)] = _tag(token)
-    # Where the pipeline cuts a word up, its last part leads: "agent-based". A possessive goes by its noun.
-    tags = by_character[np.where(tokens.has(Trait.POSSESSIVE, Trait.DOTTED), tokens.start, tokens.end - 1)]
-    return TaggedText(tokens, np.where(tokens.is_word, tags, Tag.MARK))
+    share, annotate = _BUDGET_CHARS // len(texts), Pipeline(pipeline, entities=False)
+    tokens = tokenize([("", rejoin(clean(text[:share]))) for text in texts], Tokenizer(language))
+    return TaggedText(tokens, annotate(tokens).tags)
 
 
 def fit_lexicon(tagged: TaggedText, rng: np.random.Generator) -> Lexicon:
@@ -91,13 +61,3 @@ def fit_lexicon(tagged: TaggedText, rng: np.random.Generator) -> Lexicon:
 
 def _frequent(table: Table) -> Table:
     return table.where(table.counts.sum(axis=1) >= 15)
-
-
-def _tag(token: Token) -> Tag:
-    tag = _TAGS.get(token.pos_, Tag.MARK)
-    if tag != Tag.VERB:
-        return tag
-    form = token.morph.get("VerbForm", [])
-    if token.tag_ == "VBG" or "Ger" in form:
-        return Tag.GERUND
-    return Tag.PARTICIPLE if "Part" in form else tag

@@ -13,6 +13,8 @@ from keyx.model import lexicon_of
 from keyx.preparation import prepare
 from keyx.recipes import RECIPES
 from keyx.results import Mode
+from keyx.tagger.recipe import STARTER
+from keyx.text.lexicon import Lexicon
 from keyx.training.language import FEW_DOCUMENTS, Report, Run, content, train_language
 
 
@@ -34,25 +36,38 @@ def train(
     """
     if recipe not in RECIPES:
         raise InvalidOption(f"there is no recipe '{recipe}'; choose from: {', '.join(RECIPES)}")
-    chosen = replace(RECIPES[recipe], tagger=replace(RECIPES[recipe].tagger, **(tagger or {})))
-    run, starters = Run(chosen, mode, seed, report, corpora=corpora), find_bundles()
+    chosen, starters = RECIPES[recipe], find_bundles()
+    if tagger:
+        if not chosen.tagger:
+            raise InvalidOption(f"the recipe '{recipe}' has no tagger to set {', '.join(tagger)} for")
+        chosen = replace(chosen, tagger=replace(chosen.tagger, **tagger))
+    run = Run(chosen, mode, seed, report, corpora=corpora)
     training, tuning = by_language(documents, starters, report), by_language(dev, starters, report)
     if not training:
-        raise TrainingError(f"no document has both 'keyphrases' and text in one of: {', '.join(starters)}")
+        raise TrainingError("no document has both 'keyphrases' and text in a language that keyx reads")
     for language in training:
         check_replaceable(out / language)
     out.mkdir(parents=True, exist_ok=True)  # A folder that cannot be made should fail now, not after training.
-    written = []
+    most, trained = max(map(len, training.values())), {}
     for language, examples in training.items():
         # A few records in another language are strays, and would only make a poor model.
-        if len(examples) < min(FEW_DOCUMENTS, max(map(len, training.values())) / 10):
+        if len(examples) < min(FEW_DOCUMENTS, most / 4):
             report(f"{language}: no model, since only {len(examples)} of the documents are in this language")
             continue
-        starter = Bundle.read(starters[language])
-        bundle, card = train_language(language, examples, tuning.get(language, []), lexicon_of(starter), starter, run)
-        bundle.write(out / language, card)
-        written.append(out / language)
-    return written
+        starter, own_run = Bundle.read(starters[language]) if language in starters else None, run
+        if not starter and mode == "full" and chosen.tagger and chosen.tagger.embeddings == STARTER:
+            report(f"{language}: no tagger, since there is none to start from; --embeddings names vectors for one")
+            own_run = replace(run, mode="fast")
+        dev_examples, lexicon = tuning.get(language, []), starter_lexicon(language)
+        trained[out / language] = train_language(language, examples, dev_examples, lexicon, starter, own_run)
+    for folder, (bundle, card) in trained.items():  # Only now, so that a run which fails replaces nothing.
+        bundle.write(folder, card)
+    return list(trained)
+
+
+def starter_lexicon(language: str) -> Lexicon | None:
+    folder = find_bundles().get(language)
+    return lexicon_of(Bundle.read(folder)) if folder else None
 
 
 def by_language(

@@ -8,7 +8,7 @@ import numpy as np
 from keyx.documents import Document
 from keyx.evaluation import evaluate, metric_form
 from keyx.model import Model
-from keyx.ranking import MAX_KEYPHRASES, keyphrases
+from keyx.ranking import MAX_KEYPHRASES
 from keyx.results import Keyphrase
 from keyx.training.examples import Corpus
 
@@ -17,15 +17,19 @@ _CUTOFFS = np.arange(0.02, 0.8, 0.01)
 
 @dataclass(frozen=True)
 class Tuning:
-    cutoff: float
+    auto: tuple[int, float]  # As `Model.auto`
     figures: dict[str, float]
 
 
-def tune(model: Model, held_out: Corpus) -> Tuning:
-    shortlists = (model.shortlist(evidence) for evidence, _ in held_out.evidence(model.counts))
-    lists = [found for shortlist in shortlists for found in keyphrases(shortlist, MAX_KEYPHRASES)]
+def tune(model: Model, held_out: Corpus, mean_labels: float) -> Tuning:
+    evidence = zip(held_out.evidence(model.counts), held_out.batches(), strict=True)
+    lists = [found for (batch, _), documents in evidence for found in model.rank(batch, documents, MAX_KEYPHRASES)]
     scores = evaluate(held_out.documents, [[keyphrase.phrase for keyphrase in found] for found in lists])
-    return Tuning(_best_cutoff(held_out.documents, lists), {name: scores[name] for name in ("F1@5", "F1@10", "F1@15")})
+    if model.recipe.lists_all:
+        auto = max(1, round(mean_labels)), 0.0
+    else:
+        auto = MAX_KEYPHRASES, _best_cutoff(held_out.documents, lists)
+    return Tuning(auto, {name: scores[name] for name in ("F1@5", "F1@10", "F1@15")})
 
 
 def _best_cutoff(documents: Sequence[Document], lists: Sequence[Sequence[Keyphrase]]) -> float:
@@ -35,8 +39,8 @@ def _best_cutoff(documents: Sequence[Document], lists: Sequence[Sequence[Keyphra
         labels = {metric_form(label, document.language) for label in document.keyphrases or ()}
         body = f" {metric_form(f'{document.title} {document.text}', document.language)} "
         n_present += sum(f" {label} " in body for label in labels)
-        scores += [keyphrase.score for keyphrase in found]
-        right += [metric_form(keyphrase.phrase, document.language) in labels for keyphrase in found]
+        scores += [keyphrase.score for keyphrase in found if keyphrase.field]
+        right += [metric_form(keyphrase.phrase, document.language) in labels for keyphrase in found if keyphrase.field]
     returned = np.array(scores)[:, None] >= _CUTOFFS
     f1 = returned[np.array(right, dtype=bool)].sum(axis=0) / np.maximum(returned.sum(axis=0) + n_present, 1)
     return round(float(_CUTOFFS[f1.argmax()]), 2)

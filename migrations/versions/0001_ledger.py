@@ -50,9 +50,9 @@ def upgrade() -> None:
         sa.Column("rank", sa.SmallInteger, primary_key=True),
         sa.Column("phrase", sa.Text, nullable=False),
         sa.Column("score", sa.Double, nullable=False),
-        sa.Column("field", sa.Text, nullable=False),
-        sa.Column("start", sa.Integer, nullable=False),
-        sa.Column("end", sa.Integer, nullable=False),
+        sa.Column("field", sa.Text),
+        sa.Column("start", sa.Integer),
+        sa.Column("end", sa.Integer),
         sqlite_with_rowid=False,
     )
     op.create_table(

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -21,18 +22,19 @@ def edit_manifest(folder, **changes):
 def test_the_starters_are_small_and_carded():
     assert sum(path.stat().st_size for path in STARTERS.rglob("*")) < 30_000_000
     names = model_names()
-    assert set(names) == {"en", "es"}
+    assert set(names) == {"en", "es", "xx"}
     for language, name in names.items():
         card = (STARTERS / language / "README.md").read_text(encoding="utf-8")
         assert card.startswith(f"# {name}\n")
         assert "inspec" not in card.lower()
 
 
-def test_a_bundle_loads_by_itself_or_from_its_parent(copy):
+def test_a_bundle_loads_by_itself_or_from_its_parent_and_starters_serve_the_rest(copy):
+    replace(Bundle.read(copy), label="ours").write(copy, "card")
     for folder in (copy, copy.parent):
         spanish, english = Extractor.load(folder).extract(["La calidad del agua", "The quality of the water"])
-        assert (spanish.state, spanish.model) == ("done", model_names()["es"])
-        assert (english.state, english.reason) == ("skipped", "no model for the language 'en'")
+        assert spanish.model.startswith("es-ours-")
+        assert english.model == model_names()["en"]
 
 
 @pytest.mark.parametrize(

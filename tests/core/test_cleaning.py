@@ -1,8 +1,11 @@
+import html
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keyx.text.cleaning import clean, is_unreadable, spelling
+from keyx.text.characters import spelling
+from keyx.text.cleaning import clean, is_unreadable
 from keyx.text.hyphens import rejoin
 
 DICTIONARY = {"evidence", "based", "treat", "treatment", "data", "base", "database"}
@@ -35,6 +38,14 @@ def repaired(text):
     [
         ("<p><strong>Biofilm</strong> of <em>E.&nbsp;coli</em></p>", "Biofilm of E. coli"),
         ("\x1b[1;32mPeat\x1b[0m bogs", "Peat bogs"),
+        ("erosion<sup>1,2</sup> per m<sup>2</sup>", "erosion per m2"),
+        ('<named-content type="x">Plasmodium</named-content> <monospace>blastn</monospace>', "Plasmodium blastn"),
+        ("&lt;img" + " a=&quot;b c&quot;" * 25 + " hidden&gt;Peat", "Peat"),
+        ('Schr\\"odinger, Pe{\\~n}a, $k$-means', "Schrödinger, Peña, k-means"),
+        ("educaci ´on matem ´atica, la ´unica", "educación matemática, la única"),
+        ("Parkinson´s, O´Brien", "Parkinson's, O'Brien"),
+        ("treat- ment, treat-\n\nment, short- term", "treatment, treatment, short- term"),
+        ("e-\nlearning", "e-learning"),
         ("H<sub>2</sub>O", "H2O"),
         ('<jats:p xml:lang="en">Peat</jats:p><jats:p>bogs</jats:p>', "Peat bogs"),
         ("&lt;p&gt;Peat&amp;nbsp;bogs&lt;/p&gt;", "Peat bogs"),
@@ -63,6 +74,12 @@ def test_repairs(given_text, expected):
 @given(st.lists(st.sampled_from(TROUBLE) | st.text(max_size=3), max_size=25).map("".join))
 def test_repairs_keep_the_length(text):
     assert len(repaired(text)) == len(text)
+
+
+@pytest.mark.parametrize("text", ["<a" + " x=&quot;y&quot;" * 200, "&lt;a x=" * 50_000], ids=["quoted", "bare"])
+def test_a_tag_that_never_closes_is_text(text):
+    # With backtracking, either would take longer than anyone waits.
+    assert spelling(clean(text)) == html.unescape(text)
 
 
 def test_only_a_mostly_lost_text_is_unreadable():

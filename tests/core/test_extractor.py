@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from keyx import Extractor
 from keyx.errors import InvalidDocument, InvalidOption
-from keyx.text.cleaning import clean, spelling
+from keyx.text.characters import spelling
+from keyx.text.cleaning import clean
 from keyx.text.keys import phrase_key
 
 EXAMPLES = [
@@ -123,13 +124,59 @@ def test_one_phrase_does_not_fill_the_list_with_its_pieces(extractor):
     [
         ({"text": ""}, None, "empty text"),
         ({"title": " ", "text": "<p></p>", "language": "es"}, "es", "empty text"),
-        ({"text": "Nous étudions la qualité de l'eau dans trois rivières du nord."}, "fr", "no model"),
+        ({"text": "我们研究了北方三条河流的水质。"}, "zh", "no model"),
     ],
 )
 def test_skipped_with_a_reason(extractor, document, language, reason):
     (result,) = extractor.extract([document])
     assert (result.state, result.language, result.keyphrases) == ("skipped", language, [])
     assert reason in result.reason
+
+
+@pytest.mark.parametrize(
+    ("language", "title", "text", "expected"),
+    [
+        (
+            "fr",
+            "Les tourbières",
+            "Les tourbières stockent du carbone. Le drainage des tourbières est ancien.",
+            "tourbières",
+        ),
+        ("de", "Moore im Wandel", "Die Moore sind alt. Wir haben die Moore und den Torf untersucht.", "Moore"),
+        ("hi", "मिट्टी और पानी", "भारत में मिट्टी की कमी है। यह मिट्टी और पानी के बारे में है।", "मिट्टी"),
+    ],
+)
+def test_other_languages_get_the_neutral_model_and_say_so(extractor, language, title, text, expected):
+    (result,) = extractor.extract([{"title": title, "text": text}])
+    assert (result.state, result.language, result.model) == ("done", language, extractor.models["xx"])
+    assert "language-neutral" in result.reason
+    assert expected in [keyphrase.phrase for keyphrase in result.keyphrases[:2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "fragment"),
+    [
+        ("Tourism in Buenos Aires grows. Buenos Aires attracts visitors.", "Buenos Aires", "Aires"),
+        ("El Niño drives drought. We model the effects of El Niño on the harvest.", "El Niño", "Niño"),
+        ("La sequía golpea El Salvador. El maíz escasea en El Salvador.", "El Salvador", "Salvador"),
+        (
+            "We study in vitro fertilization. Couples turn to in vitro fertilization late.",
+            "in vitro fertilization",
+            "vitro",
+        ),
+    ],
+)
+def test_a_name_keeps_its_small_first_word(extractor, text, whole, fragment):
+    found = phrases(extractor, text)
+    assert whole in found
+    assert not any(phrase.startswith(fragment) for phrase in found)
+
+
+def test_a_title_in_the_tags_language_gives_no_phrases_under_the_texts(extractor):
+    text = "We study school dropout in rural areas. School dropout is linked to child labour. "
+    text += "It also rises with the distance from the school, and falls where the families own their land."
+    (result,) = extractor.extract([{"title": "Deserción escolar", "text": text, "language": "es"}])
+    assert (result.language, {keyphrase.field for keyphrase in result.keyphrases}) == ("en", {"text"})
 
 
 def test_wrong_arguments_are_named(extractor):

@@ -21,6 +21,7 @@ from keyx.text.words import key_hashes
         ("en", "bias|biases"),
         ("en", "matrix|matrices"),
         ("en", "child|children"),
+        ("en", "Nash equilibrium|Nash equilibria"),
         ("en", "movie|movies"),
         ("en", "GPU|GPUs|gpus"),
         ("en", "PC|PCs"),

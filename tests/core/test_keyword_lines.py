@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keyx.documents import Document
-from keyx.text.cleaning import clean, spelling
+from keyx.text.characters import spelling
+from keyx.text.cleaning import clean
 from keyx.text.keyword_lines import take_keyword_lines
 from keyx.training.run import by_language
 

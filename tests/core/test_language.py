@@ -19,6 +19,7 @@ PORTUGUESE = "Estudamos a evasão escolar em áreas rurais, que não está ligad
         (SPANISH, "fr", "es"),
         (ENGLISH + SPANISH, "es", "es"),
         (SPANISH + ENGLISH, "en", "en"),
+        ("Calidad del agua en ríos andinos", "en", "es"),
         ("Cloud computing", "es", "es"),
         (ENGLISH * 4 + SPANISH * 60, None, "es"),
         (" " * 5000 + SPANISH + " " * 50000, None, "es"),

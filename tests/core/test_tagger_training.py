@@ -51,6 +51,8 @@ def test_a_models_word_piece_table(tiny_encoder):
 def test_embeddings_that_cannot_be_had_are_named(tmp_path):
     with pytest.raises(TrainingError, match=r"vectors:2: expected a word and its numbers"):
         load_table(text_file(tmp_path / "vectors", {"a": [1, 2], "b": ["x", "y"]}), ["a"], None)
+    with pytest.raises(TrainingError, match="not all numbers"):
+        load_table(text_file(tmp_path / "vectors", {"a": [1, "nan"]}), ["a"], None)
     with pytest.raises(TrainingError, match="spacy download xx_core_missing_lg"):
         load_table("xx_core_missing_lg", ["a"], None)
     with pytest.raises(TrainingError, match="is no vector file"):
@@ -62,7 +64,8 @@ def test_each_recipe_trains_exports_and_serves(recipe, made_up_corpus, tiny_enco
     documents, unseen = made_up_corpus(200), made_up_corpus(40, seed=1)
     tagger = {} if recipe == "default" else {"embeddings": str(tiny_encoder)}
     train(documents, tmp_path, recipe=recipe, tagger=tagger)
-    assert tagger_languages(tmp_path) == {"en"}
+    assert tagger_languages(tmp_path) == {"en", "es"}
+    assert (tmp_path / "en" / "tagger.onnx").exists()
     right = [phrase in d.keyphrases for phrase, d in zip(best_phrases(tmp_path, unseen), unseen, strict=True)]
     assert np.mean(right) > 0.9
     extractor = Extractor.load(tmp_path)
@@ -76,7 +79,9 @@ def test_the_tagger_adds_phrases_that_are_no_candidates(made_up_corpus, tmp_path
 
     train(list(map(with_long_label, made_up_corpus(200))), tmp_path)
     document = with_long_label(made_up_corpus(1, seed=1)[0])
-    fast, full = (Extractor.load(tmp_path, mode).extract([document])[0].keyphrases for mode in ("fast", "full"))
+    fast, full = (
+        Extractor.load(tmp_path, mode, vocabulary=False).extract([document])[0].keyphrases for mode in ("fast", "full")
+    )
     assert document.keyphrases[0] not in [keyphrase.phrase for keyphrase in fast]
     assert document.keyphrases[0] in [keyphrase.phrase for keyphrase in full[:2]]
 
@@ -107,5 +112,5 @@ def test_one_document_is_enough_to_finish(tmp_path):
 def test_a_model_with_no_tagger_serves_in_full_mode_as_in_fast(made_up_corpus, tmp_path):
     documents = made_up_corpus(30)
     train(documents, tmp_path, mode="fast")
-    assert tagger_languages(tmp_path) == set()
+    assert tagger_languages(tmp_path) == {"es"}
     assert Extractor.load(tmp_path, "full").extract(documents) == Extractor.load(tmp_path, "fast").extract(documents)

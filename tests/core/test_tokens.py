@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keyx.text import tokenizer as tokenizer_module
-from keyx.text.cleaning import INVISIBLE, spelling
+from keyx.text.characters import INVISIBLE, spelling
+from keyx.text.reading import tokenize
 from keyx.text.tokenizer import Tokenizer
-from keyx.text.tokens import tokenize
 
 ENGLISH = Tokenizer("en")
 
@@ -31,6 +31,7 @@ def test_a_term_is_one_word(term):
     [
         ("«reform»--say___farmers—now", ["reform say farmers now"]),
         ("See https://example.org/a-b or me@example.org, e.g. here", ["See or here"]),
+        ("See doi:10.1000/xyz, github.com/a/b and [this](https://x.org/a_b) too", ["See and too"]),
         ("Lack of vitamin D. Rickets follows", ["Lack of vitamin D.", "Rickets follows"]),
         ("E. coli in the St. Lawrence", ["E. coli in the St. Lawrence"]),
         ("Methods\nSoil samples\nwere dried\n\nthen weighed", ["Methods", "Soil samples were dried", "then weighed"]),

@@ -8,11 +8,7 @@ from keyx import Extractor
 from keyx.arrays import sigmoid
 from keyx.bundles import model_names
 from keyx.documents import parse_document
-from keyx.ensemble.features import PAPER_FEATURES
-from keyx.errors import InvalidOption, TrainingError
-from keyx.networks import Bag
-from keyx.recipes import DEFAULT, RECIPES
-from keyx.text.candidates import CandidateRules
+from keyx.errors import InvalidModel, InvalidOption, TrainingError
 from keyx.text.lexicon import Tag
 from keyx.training import train
 from keyx.training.ensemble import fit_calibration
@@ -45,23 +41,23 @@ def test_the_seed_fixes_the_model(made_up_corpus, tmp_path):
     assert model_names(tmp_path / "a") == model_names(tmp_path / "b") != model_names(tmp_path / "c")
 
 
-def test_the_papers_ensemble_is_only_other_parameters(made_up_corpus, tmp_path, monkeypatch):
-    bag = Bag(members=15, hidden=(20,), epochs=50, activation="logistic", optimizer="rprop")
-    ensemble = replace(
-        DEFAULT.ensemble,
-        features=tuple(PAPER_FEATURES),
-        scaling="unit",
-        classifiers=bag,
-        positive_autoencoders=replace(bag, members=5),
-        negative_autoencoders=replace(bag, members=10),
-        negatives_per_positive=1,
-        resample=False,
-        ranking="vote",
-    )
-    rules = CandidateRules(max_words=4, min_count=3, opening_words=100, grammar="edges")
-    monkeypatch.setitem(RECIPES, "paper", replace(DEFAULT, name="paper", candidates=rules, ensemble=ensemble))
-    train(made_up_corpus(200), tmp_path, recipe="paper", mode="fast")
-    assert accuracy(tmp_path, made_up_corpus(50, seed=1)) > 0.9
+def test_a_language_with_no_starter_can_be_trained(tmp_path):
+    places = ["vallée", "usine", "école", "forêt", "ferme"]
+    text = "Nous étudions la pollution pendant {} jours. La pollution est forte dans une {} qui est au nord."
+    documents = [
+        parse_document({"id": n, "text": text.format(n, places[n % 5]), "keyphrases": [places[n % 5]]})
+        for n in range(60)
+    ]
+    assert train(documents[:50], tmp_path) == [tmp_path / "fr"]
+    assert accuracy(tmp_path, documents[50:]) == 1
+    assert Extractor.load(tmp_path).extract(documents[:1])[0].reason is None
+
+
+def test_development_documents_with_no_label_in_their_texts_are_refused(made_up_corpus, tmp_path):
+    dev = [replace(document, keyphrases=("zebras",)) for document in made_up_corpus(5, seed=1)]
+    with pytest.raises(TrainingError, match="no label of the development documents"):
+        train(made_up_corpus(20), tmp_path, dev=dev, mode="fast")
+    assert not any(tmp_path.iterdir())
 
 
 def test_labels_match_despite_their_spelling_and_absent_ones_are_reported(tmp_path):
@@ -70,6 +66,7 @@ def test_labels_match_despite_their_spelling_and_absent_ones_are_reported(tmp_pa
     train([parse_document(POLICY | {"keyphrases": labels})], tmp_path, mode="fast", report=lines.append)
     assert "2 of 3 labels found" in lines[0]
     assert lines[1].endswith(": Sociología")
+    assert not any("F1" in line for line in lines)
 
     before = model_names(tmp_path)
     with pytest.raises(TrainingError, match="no label"):
@@ -103,5 +100,5 @@ def test_a_lexicon_learns_a_pipelines_tags_in_context(tmp_path):
     tagged = tag_texts([f"We {verb} the {noun}." for verb in words for noun in words] * 5, "en", str(tmp_path))
     tags = fit_lexicon(tagged, np.random.default_rng(0)).tags(tagged.tokens).argmax(axis=0)
     assert tags[tagged.tokens.is_word].tolist() == [Tag.PRONOUN, Tag.VERB, Tag.DETERMINER, Tag.NOUN] * 45
-    with pytest.raises(TrainingError, match="spacy download no_such_pipeline"):
+    with pytest.raises(InvalidModel, match="spacy download no_such_pipeline"):
         tag_texts(["a"], "en", "no_such_pipeline")

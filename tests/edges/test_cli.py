@@ -162,8 +162,8 @@ def test_train_writes_a_model_that_extract_uses(tmp_path):
     assert "labelled.jsonl" in (tmp_path / "model/en/README.md").read_text()
 
     run = keyx("extract", EXAMPLES / "abstracts.jsonl", "--model", tmp_path / "model", "--format", "jsonl")
-    states = {(result["language"], result["state"]) for result in map(json.loads, run.stdout.splitlines())}
-    assert states == {("en", "done"), ("es", "skipped")}
+    models = {result["model"].rpartition("-")[0] for result in map(json.loads, run.stdout.splitlines())}
+    assert models == {"en-custom", "es-starter"}
 
 
 def test_training_without_torch_gives_the_install_command(tmp_path):

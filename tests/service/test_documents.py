@@ -25,11 +25,17 @@ def settle(site, *records):
 def test_stored_results_equal_the_librarys(site, library):
     spanish = {"id": "es", "text": 'La calidad del agua, "el año" C:\\N.\nPalabras clave: calidad del agua; ríos'}
     french = {"id": "fr", "language": "fr", "text": "La qualité de l'eau dans les rivières est très mauvaise."}
-    records = [*documents(600), spanish, french, {"id": '\\.\n"a,b"', "text": ""}]
-    assert settle(site, *records) == {"new": 603}
+    records = [
+        *documents(600),
+        spanish,
+        french,
+        {"id": "zh", "text": "机器学习是人工智能的一个分支"},
+        {"id": '\\.\n"a,b"', "text": ""},
+    ]
+    assert settle(site, *records) == {"new": 604}
     expected = library(records)
     assert {result.id: result for result in site.client.results()} == expected
-    assert site.states() == {"done": 601, "skipped": 2}
+    assert site.states() == {"done": 602, "skipped": 2}
     assert site.client.get("d1", top=2) == replace(expected["d1"], keyphrases=expected["d1"].keyphrases[:2])
     assert site.sql("SELECT * FROM current_keyphrases WHERE document_id = 'es' ORDER BY rank") == [
         ("es", rank, k.phrase, k.score, "es", expected["es"].model)

@@ -168,13 +168,14 @@ def test_a_reprocessed_document_keeps_the_taggers_phrases_throughout(site, libra
 
 def test_stale_means_that_another_model_or_the_tagger_would_now_read_it(site, library):
     spanish = {"id": "es", "language": "es", "text": "La calidad del agua de los ríos es muy mala."}
-    records = [document("en"), spanish, {"id": "empty", "language": "en", "text": ""}]
+    french = {"id": "fr", "language": "fr", "text": "La qualité de l'eau dans les rivières est très mauvaise."}
+    records = [document("en"), spanish, french, {"id": "empty", "language": "en", "text": ""}]
     site.client.submit(records)
-    run_first_stage(site, mode="fast", model=bundles.STARTERS / "en")
-    assert site.states() == {"done": 1, "skipped": 2}
-    unchanged = site.run("reprocess", "--stale", KEYX_MODE="fast", KEYX_MODEL=bundles.STARTERS / "en")
-    assert unchanged.stderr == "Documents queued: 0\n"
-    assert site.client.reprocess_selection("stale") == 2
+    run_first_stage(site, mode="fast")
+    assert site.states() == {"done": 3, "skipped": 1}
+    assert site.run("reprocess", "--stale", KEYX_MODE="fast").stderr == "Documents queued: 0\n"
+    site.sql("UPDATE results SET offered_model = 'old' WHERE language = 'fr'")
+    assert site.client.reprocess_selection("stale") == 3
     site.client.wait()
     assert (stored(site), site.client.reprocess_selection("stale")) == (library(records), 0)
 

@@ -36,6 +36,8 @@ def load_table(source: str, words: Collection[str], width: int | None) -> tuple[
     n_common = _COMMON_PIECES if "##s" in vectors else _COMMON_WORDS
     kept = [piece for n, piece in enumerate(vectors) if n < n_common or piece in used or len(piece.lstrip("#")) == 1]
     table = np.stack([vectors[piece] for piece in kept]).astype(np.float32)
+    if not np.isfinite(table).all() or not table.std():
+        raise TrainingError(f"the vectors in {source} are all alike, or not all numbers under 65,000")
     if width and width < table.shape[1]:
         table -= table.mean(axis=0)
         table = table @ np.linalg.eigh(table.T @ table)[1][:, : -width - 1 : -1]

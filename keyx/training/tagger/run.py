@@ -5,22 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from keyx.arrays import Array
 from keyx.bundles import TAGGER, Bundle
-from keyx.errors import TrainingError
+from keyx.fusion import Fusion
 from keyx.model import VOCABULARY, Model, pack, unpack
-from keyx.networks import Bag
-from keyx.tagger.fusion import Fusion
-from keyx.tagger.recipe import PRETRAINED, PRETRAINED_MODELS, STARTER, TaggerRecipe
+from keyx.tagger.recipe import PRETRAINED, STARTER, TaggerRecipe, pretrained_model
 from keyx.tagger.session import Session
 from keyx.tagger.tagger import Tagger
 from keyx.tagger.vocabulary import Vocabulary
-from keyx.training.ensemble import fit_scaler
 from keyx.training.examples import Corpus
-from keyx.training.networks import fit_networks, random_networks
+from keyx.training.fusion import fit_fusion
 from keyx.training.tagger.embeddings import load_encoder, load_table
 from keyx.training.tagger.examples import tagger_examples
 from keyx.training.tagger.export import export, resumable_weights, table_of
@@ -34,16 +29,17 @@ WEIGHTS = "tagger.npz"
 class Start:
     """What a tagger has before it is trained."""
 
+    recipe: TaggerRecipe
     vocabulary: Vocabulary
     embedder: Table | Encoder
     weights: dict[str, Array]
 
 
 def starting_point(recipe: TaggerRecipe, corpus: Corpus, starter: Bundle | None) -> Start:
-    source = PRETRAINED_MODELS[corpus.analyzer.language] if recipe.embeddings == PRETRAINED else recipe.embeddings
+    source = pretrained_model(corpus.analyzer.language) if recipe.embeddings == PRETRAINED else recipe.embeddings
     if recipe.is_encoder:
         vocabulary, encoder = load_encoder(source)
-        return Start(vocabulary, Encoder(encoder, recipe.width or encoder.config.hidden_size), {})
+        return Start(recipe, vocabulary, Encoder(encoder, recipe.width or encoder.config.hidden_size), {})
     # The starter's layers are a better start than chance, even over other embeddings and in another language.
     weights = unpack(starter.files[WEIGHTS]) if starter and recipe.uses_scorer else {}
     if source == STARTER and starter:
@@ -51,14 +47,14 @@ def starting_point(recipe: TaggerRecipe, corpus: Corpus, starter: Bundle | None)
     else:
         words = {word for candidates, _ in corpus for word in candidates.tokens.words.spellings}
         vocabulary, table = load_table(source, sorted(words), recipe.width)
-    return Start(vocabulary, Table(torch.tensor(table), trainable=recipe.tune_embeddings), weights)
+    return Start(recipe, vocabulary, Table(torch.tensor(table), trainable=recipe.tune_embeddings), weights)
 
 
 def fit_tagger(
     model: Model, start: Start, corpus: Corpus, rng: np.random.Generator, report: Callable[[str], None]
 ) -> tuple[Tagger, dict[str, bytes]]:
     """The tagger as it will be served, and its files."""
-    recipe = model.recipe.tagger
+    recipe = start.recipe
     examples = tagger_examples(corpus, model.counts, start.vocabulary, recipe, rng)
     network = TaggerNetwork(start.embedder, examples.windows.features.shape[1], recipe)
     # A layer whose size the recipe has changed starts afresh.
@@ -73,24 +69,11 @@ def fit_tagger(
     return Tagger(corpus.analyzer.language, recipe, start.vocabulary, Session(graph, "auto", recipe)), files
 
 
-def fit_fusion(model: Model, tagger: Tagger, held_out: Corpus, rng: np.random.Generator) -> Fusion:
+def fit_tagger_fusion(model: Model, tagger: Tagger, held_out: Corpus, rng: np.random.Generator) -> Fusion:
     """Neither the scorer's networks nor the tagger may have learnt from `held_out`."""
     rows, chosen = [], []
     for evidence, labels in held_out.evidence(model.counts):
         contenders = tagger.contenders(evidence, model.logits(evidence))
         rows.append(contenders.features)
         chosen.append(labels.matching(contenders.shortlist.candidates)[contenders.shortlist.rows])
-    return fit_fusion_rows(np.concatenate(rows), np.concatenate(chosen), tagger.recipe.fusion, rng)
-
-
-def fit_fusion_rows(features: Array, chosen: Array, bag: Bag, rng: np.random.Generator) -> Fusion:
-    if not len(features):
-        raise TrainingError("the held-out documents have no phrase to weigh the tagger on; give more documents")
-    guesses, targets = torch.tensor(features[:, 0]), torch.from_numpy(chosen).float()
-
-    def loss(corrections: Tensor, _: Tensor, rows: Tensor) -> Tensor:
-        return binary_cross_entropy_with_logits(guesses[rows] + corrections[:, :, 0], targets[rows])
-
-    scaler, start = fit_scaler(features, "standard"), random_networks(features.shape[1], 1, bag, rng)
-    start.weights[-1][:] = 0
-    return Fusion(scaler, fit_networks(start, scaler(features), lambda _: np.arange(len(features)), loss, bag, rng))
+    return fit_fusion(np.concatenate(rows), np.concatenate(chosen), tagger.recipe.fusion, rng)

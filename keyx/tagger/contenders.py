@@ -1,15 +1,11 @@
-"""Weighs the tagger's and the scorer's view of each phrase into one probability."""
+"""The tagger's and the scorer's view of each phrase, as features for the fusion."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from keyx.arrays import Array, greatest, section, sections, sigmoid, within
+from keyx.arrays import Array, greatest, rows_in, sigmoid
 from keyx.ensemble.evidence import Evidence
-from keyx.ensemble.scorer import Scaler
-from keyx.networks import Networks
 from keyx.ranking import MAX_KEYPHRASES, Shortlist
 from keyx.tagger.spans import Label, span_logits, tagged_logits
 from keyx.text.candidates import Candidates
@@ -36,7 +32,7 @@ def tagger_contenders(spans: Candidates, outputs: Array) -> Contenders:
 
 def fused_contenders(spans: Candidates, outputs: Array, evidence: Evidence, scorer_logits: Array) -> Contenders:
     """`spans` holds the scorer's candidates, and others that only the tagger can put forward."""
-    own = _rows_in(evidence.candidates, spans)
+    own = rows_in(evidence.candidates.address, spans.address)
     presentable = ~spans.is_fragment | np.append(evidence.is_presentable, False)[own]
 
     def summaries(by_occurrence: Array) -> list[Array]:
@@ -65,36 +61,6 @@ def fused_contenders(spans: Candidates, outputs: Array, evidence: Evidence, scor
     ]
     features = [column[shortlist.rows] for column in columns] + _rivals(shortlist)
     return Contenders(shortlist, np.stack(features, axis=1, dtype=np.float32))
-
-
-@dataclass(frozen=True)
-class Fusion:
-    """Learns a correction to the first guess, so that with little to learn from it stays near a plain average."""
-
-    scaler: Scaler
-    networks: Networks
-
-    def rank(self, contenders: Contenders, min_score: float) -> Shortlist:
-        logits = self.networks(self.scaler(contenders.features))[:, :, 0]
-        spans = contenders.shortlist.candidates
-        scores = np.zeros(len(spans), dtype=np.float32)
-        scores[contenders.shortlist.rows] = sigmoid(contenders.features[:, 0] + sum(logits) / len(logits))
-        return Shortlist.of(spans, scores, min_score)
-
-    def arrays(self) -> dict[str, Array]:
-        return sections(scaler=vars(self.scaler), networks=self.networks.arrays())
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        return cls(Scaler(**section(arrays, "scaler")), Networks.from_arrays(section(arrays, "networks")))
-
-
-def _rows_in(candidates: Candidates, spans: Candidates) -> Array:
-    """Each span's row among the candidates, or -1."""
-    known = np.append(within(candidates.document, candidates.key), np.iinfo(np.uint64).max).astype(np.uint64)
-    wanted = within(spans.document, spans.key)
-    rows = np.searchsorted(known, wanted)
-    return np.where(known[rows] == wanted, rows, -1)
 
 
 def _rivals(shortlist: Shortlist) -> list[Array]:

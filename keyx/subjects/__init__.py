@@ -1,0 +1,1 @@
+"""Suggestions from a repository's own vocabulary: the labels of similar records."""
