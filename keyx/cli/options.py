@@ -17,7 +17,10 @@ VocabularyOption = Annotated[
     bool, typer.Option(envvar="KEYX_VOCABULARY", help="Let a trained model suggest the labels of similar records.")
 ]
 ModelOption = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="A folder written by `keyx train`. Default: the starter models.")
+    Path | None,
+    typer.Option(
+        envvar="KEYX_MODEL", metavar="DIR", help="A folder written by `keyx train`. Default: the starter models."
+    ),
 ]
 TopOption = Annotated[str, typer.Option(metavar="K|auto", help="Phrases a document; auto is the model's own cut-off.")]
 

@@ -42,7 +42,7 @@ def _document(e: Evidence) -> list[Array]:
     return [
         np.log(e.document_length),
         np.log1p(title_length)[document],
-        np.log(np.bincount(document, weight))[document] - np.log(e.document_length),
+        np.log(np.bincount(document, weight)[document]) - np.log(e.document_length),
         weight / e.document_best(weight),
         tf_idf / e.document_best(tf_idf),
     ]

@@ -17,7 +17,8 @@ _MAX_WORDS = 12  # In one phrase. More are prose.
 
 _GAP = rf"[ \t\xa0*_{FILLER}]"  # Spaces, Markdown's emphasis, and what is left of tags
 _HEADING = re.compile(
-    r"[KkPpIDM](?<![^\W_].)(?i:(?<=k)ey[\s-]?(?:words?|phrases)(?: and phrases)?|(?<=i)ndex\s{1,3}terms"
+    r"[KkPpIDM](?<![^\W_].)(?i:(?<=k)ey[\s-]?(?:words|(?P<singular>word)|phrases)(?: and phrases)?"
+    r"|(?<=i)ndex\s{1,3}terms"
     r"|(?<=p)ala[bv]ras[\s-]{1,4}c[lh]aves?|(?<=d)escriptores|(?<=m)ots[\s-]cl[eé]s)(?![^\W_])"
     rf"{_GAP}{{0,20}}(?P<mark>[:.—–-]{{0,3}})"
 )
@@ -62,7 +63,8 @@ def _list_after(heading: re.Match[str]) -> tuple[int, int] | None:
     else:
         is_heading = is_capital and is_announced and bool(_OPENS_SENTENCE.search(before))
     gap = _BEFORE_LIST.match(text, heading.end())
-    if not is_heading or not gap:
+    # "Keyword-based search" and "Keyword Spotting" are prose.
+    if not is_heading or not gap or (heading["singular"] and not is_announced):
         return None
     start = gap.end()
     end = _list_end(text, start)
@@ -107,7 +109,8 @@ def _continues(taken: str, line: str, following: str) -> bool:
         return True
     if last.endswith("."):
         return not _LIST_MARK.search(last) and line.endswith(".") and len(line.split()) < _MAX_WORDS
-    return line[0].islower() or line.endswith(".") or bool(_LIST_MARK.search(line)) or _ends_list(following)
+    is_tail = len(line.split()) <= _MAX_WORDS // 3 and (line.endswith(".") or _ends_list(following))
+    return line[0].islower() or bool(_LIST_MARK.search(line)) or is_tail
 
 
 def _is_list(text: str) -> bool:

@@ -22,8 +22,10 @@ def asides(tokens: Tokens, opens_line: Array) -> Array:
     left_out = (
         np.bincount(tokens.sentence, ((in_thanks_or_contents & tokens.is_word) | is_notice) & ~tokens.in_title) > 0
     )
-    left_out |= _repeated(tokens) | _foreign(tokens) | _affiliations(tokens)
-    return np.asarray(left_out[tokens.sentence] | _surplus_marks(tokens, opens_line))
+    is_aside = (left_out | _foreign(tokens) | _affiliations(tokens))[tokens.sentence]
+    # A document is not all asides: there these rules have mistaken it.
+    is_aside &= (np.bincount(tokens.document, tokens.is_word & ~is_aside) > 0)[tokens.document]
+    return np.asarray(is_aside | _repeated(tokens)[tokens.sentence] | _surplus_marks(tokens, opens_line))
 
 
 def references(tokens: Tokens, opens_line: Array) -> Array:
@@ -42,7 +44,12 @@ def _under_heading(tokens: Tokens, opens_line: Array, kind: Trait) -> tuple[Arra
     is_numbering = words.has(Trait.NUMBER, Trait.MARK, Trait.ALL_CAPITALS)
     opens = opens_line[at] | (is_numbering[word[at - 1]] & (opens_line[at - 1] | opens_line[at - 2]))
     # Alone on its line but for a word or a mark, or run in: "Acknowledgements. We thank"
-    closes = opens_line[at + 1] | opens_line[at + 2] | words.has(Trait.FULL_STOP, Trait.COLON)[word[at + 1]]
+    may_follow = words.has(Trait.MARK, Trait.NUMBER, Trait.CAPITAL, Trait.FINAL_S)  # "Referencias bibliográficas"
+    closes = (
+        opens_line[at + 1]
+        | (opens_line[at + 2] & may_follow[word[at + 1]])
+        | words.has(Trait.FULL_STOP, Trait.COLON)[word[at + 1]]
+    )
     starts = run_starts(tokens.field)
     starts[at[opens & closes]] = True
     heading = np.flatnonzero(starts)[np.cumsum(starts) - 1]
@@ -56,7 +63,8 @@ def _in_contents(tokens: Tokens, opens_line: Array) -> Array:
     """Per token: whether it is in one of several short lines in a row that end in a number."""
     line = np.cumsum(opens_line) - 1
     last = np.append(np.flatnonzero(opens_line)[1:], len(tokens)) - 1
-    is_paged = tokens.has(Trait.NUMBER)[last] & (np.bincount(line, tokens.is_word) <= _CONTENTS_LINE_WORDS)
+    is_page = tokens.words.has(Trait.NUMBER) & (tokens.words.length <= 3)  # Not a year
+    is_paged = is_page[tokens.word[last]] & (np.bincount(line, tokens.is_word) <= _CONTENTS_LINE_WORDS)
     run = np.cumsum(run_starts(is_paged)) - 1
     return np.asarray((is_paged & (np.bincount(run)[run] >= _CONTENTS_LINES))[line])
 

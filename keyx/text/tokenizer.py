@@ -24,6 +24,7 @@ _INSIDE_A_TERM = "|".join(
     [
         rf"(?<={_LETTER})[-‐‑'’&](?={_LETTER})",  # IL-6, O'Brien, R&D
         r"(?<=[^\W\d])–(?=[^\W\d])",  # Mann–Whitney
+        r"(?<=[lL])·(?=[lL])",  # Catalan's intel·ligència
         r"(?<=\d)[.,](?=\d)",  # 802.11
         r"(?<=[A-Z])/(?=[A-Z])",  # TCP/IP
         r"(?<=\w)\+(?!\w)|(?<=\w\+)\+",  # CD4+, C++
@@ -38,6 +39,7 @@ _MARK = re.compile(rf"(?:_|(?!{_LETTER}|{_INSIDE_A_TERM}).)")
 _PLAIN = re.compile(r"([^\W_]{2,}(?:-[^\W_]+)*)[.,;:)]?")
 # spaCy takes time quadratic in a chunk's length, so a long one is fed to it in slices.
 _SLICE = re.compile(r".{1,100}(?:$|(?<=[,;]))|.{1,100}")
+_ELIDING = frozenset(["ca", "fr", "it"])  # An apostrophe parts two words: "l'eau".
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 
 
@@ -68,6 +70,7 @@ class Delimiters:
 class Tokenizer:
     def __init__(self, language: str, delimiters: Delimiters | None = None) -> None:
         self.delimiters = delimiters
+        self._elides = language in _ELIDING
         self._abbreviations = _abbreviations(language)
         self._describe = WordDescriber(language)
         self._lock = Lock()
@@ -75,6 +78,8 @@ class Tokenizer:
 
     def __call__(self, text: str) -> Pieces:
         """Tokenise a cleaned text that starts with whitespace."""
+        if self._elides:
+            text = text.replace("'", " ").replace("’", " ")
         codes = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
         is_space = _IS_SPACE.take(codes, mode="clip")
         chunk_starts = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1

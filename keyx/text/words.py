@@ -23,13 +23,13 @@ _ABSTRACT_HEADINGS = {"en": {"abstract", "summary"}, "es": {"resumen"}}
 _REFERENCES = frozenset("bibliografia bibliography referencias references".split())
 _THANKS = frozenset(
     "acknowledgement acknowledgements acknowledgment acknowledgments agradecimiento agradecimientos dedicatoria "
-    "dedication financiamiento funding".split()
+    "dedication".split()
 )
 HEADINGS = (_REFERENCES | _THANKS).union(
     "abstract anexo anexos apendice appendices appendix background capitulo chapter conclusion conclusiones "
     "conclusions contents contexto discusion discussion fig figura figure introduccion introduction keywords method "
     "methods metodo metodos objective objectives objetivo objetivos preface purpose resultados results resumen "
-    "section summary tabla table".split()
+    "financiamiento funding section summary tabla table".split()
 )
 _INSTITUTIONS = frozenset(
     "college departamento department dept dpto escuela facultad faculty institute instituto laboratories laboratorio "
@@ -202,4 +202,4 @@ def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
 
 
 def _stop_words(language: str) -> frozenset[str]:
-    return frozenset(get_lang_class(language).Defaults.stop_words)
+    return frozenset(word.rstrip("'’") for word in get_lang_class(language).Defaults.stop_words)

@@ -42,9 +42,16 @@ def phrases(extractor, text, **fields):
     return [keyphrase.phrase for keyphrase in extractor.extract([{"text": text, **fields}])[0].keyphrases]
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_result_never_depends_on_its_batch(extractor):
     long = {"id": "long", "text": "\n".join(example["text"] for example in EXAMPLES if example["language"] == "en")}
-    documents = [*EXAMPLES, long, {"id": "empty", "text": ""}, {"id": "short", "title": "Peat bogs"}]
+    documents = [
+        *EXAMPLES,
+        long,
+        {"id": "empty", "text": ""},
+        {"id": "the", "text": "the", "language": "en"},
+        {"id": "short", "title": "Peat bogs"},
+    ]
     alone = {document["id"]: extractor.extract([document])[0] for document in documents}
     mixed = random.Random(0).choices(documents, k=400)
     assert extractor.extract(mixed) == [alone[document["id"]] for document in mixed]

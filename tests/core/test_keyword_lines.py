@@ -43,6 +43,16 @@ def test_one_list_for_each_language_and_a_heading_ends_it():
     assert spelling(shown) == "1. Introduction Bogs grow."
 
 
+def test_the_next_sentence_is_no_part_of_the_list():
+    shown, declared = take_keyword_lines(
+        "Keywords: neural networks, vision\nConvolutional networks classify images well."
+    )
+    assert (declared, spelling(shown)) == (
+        ["neural networks", "vision"],
+        "Convolutional networks classify images well.",
+    )
+
+
 def test_semicolons_keep_a_qualifier_with_its_term():
     assert take_keyword_lines("Keywords: Pregnancy, high-risk; Obesity")[1] == ["Pregnancy, high-risk", "Obesity"]
 
@@ -53,6 +63,8 @@ def test_semicolons_keep_a_qualifier_with_its_term():
         "We match pages to extracted\nkeywords. The pages, the ads and the queries are vectors.",
         "Search is hard.\nKeywords are chosen by authors, editors and indexers.",
         "We used three keywords: peat, bog and fen.",
+        "Keyword-based search over databases is hard.",
+        "Keyword Spotting, Speaker Verification and Speech Recognition on microcontrollers.",
         "Keyword search is effective, cheap and simple.",
     ],
 )

@@ -1,3 +1,5 @@
+import pytest
+
 from keyx.bundles import STARTERS, Bundle
 from keyx.model import Model
 from keyx.text.characters import spelling
@@ -51,6 +53,19 @@ def test_references_count_apart_and_a_running_head_counts_once():
 
 def test_a_first_line_that_names_a_university_is_the_title():
     assert "dropout" in candidates_of("Dropout at Harbour University\nFew students leave.")
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Malaria kills.\nFunding: a trust.\nFindings: Bed nets cut mortality.", "mortality"),
+        ("Libraries need them all.\nReferences matter\nCatalogues are full of citations.", "citations"),
+        ("Energy.\nSolar grew in 2019\nWind doubled in 2020\nCoal fell in 2021\nStorage boomed in 2022", "coal"),
+        ("Plotting y versus x gives de Broglie wavelengths.", "wavelengths"),
+    ],
+)
+def test_prose_that_only_looks_like_an_aside_is_read(text, kept):
+    assert kept in candidates_of(text)
 
 
 def test_a_long_rule_of_marks_is_cut_short():

@@ -64,6 +64,10 @@ def test_plain_words_are_cut_as_spacy_would_cut_them(chunk):
     assert [pieces.words.spellings[word] for word in pieces.word] == [token.text for token in ENGLISH._spacy(chunk)]
 
 
+def test_catalan_keeps_its_middle_dot_and_parts_its_elisions():
+    assert sentences("L'ús de la intel·ligència", Tokenizer("ca")) == ["L ús de la intel·ligència"]
+
+
 def test_a_long_run_without_spaces_keeps_its_words():
     assert sentences("peat," * 60 + "!" * 5000) == [" ".join(["peat"] * 60)]
 
