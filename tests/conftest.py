@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -11,3 +12,9 @@ def _own_settings(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("KEYX_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and the processes under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
