@@ -19,7 +19,7 @@ import torch
 from keyx import Extractor
 from keyx.cli.reading import Reading
 from keyx.documents import Document
-from keyx.evaluation import evaluate, metric_form
+from keyx.evaluation import evaluate, label_forms, metric_form
 from keyx.ranking import MAX_KEYPHRASES
 from keyx.training import train
 
@@ -31,10 +31,8 @@ def figures(documents: list[Document], ranked: list[list[str]], cut: list[list[s
     n_right = n_returned = n_labels = 0
     average_precisions = []
     for document, phrases, returned in zip(documents, ranked, cut, strict=True):
-        labels = {metric_form(label, "en") for label in document.keyphrases or ()}
-        if gold == "present":
-            body = f" {metric_form(f'{document.title} {document.text}', 'en')} "
-            labels = {label for label in labels if f" {label} " in body}
+        every, present = label_forms(document)
+        labels = present if gold == "present" else every
         if labels:
             forms = {metric_form(phrase, "en") for phrase in returned}
             n_right, n_returned, n_labels = (

@@ -1,6 +1,6 @@
 """How well ranked phrases agree with people's labels."""
 
 from keyx.evaluation.forms import metric_form
-from keyx.evaluation.metrics import evaluate
+from keyx.evaluation.metrics import evaluate, label_forms
 
-__all__ = ["evaluate", "metric_form"]
+__all__ = ["evaluate", "label_forms", "metric_form"]

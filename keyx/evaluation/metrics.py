@@ -16,6 +16,13 @@ class _Marked(NamedTuple):
     n_labels: int
 
 
+def label_forms(document: Document) -> tuple[set[str], set[str]]:
+    """The metric's forms of a document's labels: all of them, and those that occur in its title or text."""
+    labels = {form for label in document.keyphrases or () if (form := metric_form(label, document.language))}
+    body = f" {metric_form(f'{document.title} {document.text}', document.language)} "
+    return labels, {label for label in labels if f" {label} " in body}
+
+
 def evaluate(documents: Sequence[Document], predicted: Sequence[Sequence[str]]) -> dict[str, float]:
     """Percentages to one decimal, for each document's ranked phrases in `predicted`.
 
@@ -27,9 +34,7 @@ def evaluate(documents: Sequence[Document], predicted: Sequence[Sequence[str]]) 
     for document, phrases in zip(documents, predicted, strict=True):
         language = document.language
         ranked = dict.fromkeys(metric_form(phrase, language) for phrase in phrases)
-        labels = {form for label in document.keyphrases or () if (form := metric_form(label, language))}
-        body = f" {metric_form(f'{document.title} {document.text}', language)} "
-        present = {label for label in labels if f" {label} " in body}
+        labels, present = label_forms(document)
         if labels:
             against_all.append(_Marked([form in labels for form in ranked], len(labels)))
         if present:

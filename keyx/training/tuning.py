@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyx.documents import Document
-from keyx.evaluation import evaluate, metric_form
+from keyx.evaluation import evaluate, label_forms, metric_form
 from keyx.model import Model
 from keyx.ranking import MAX_KEYPHRASES
 from keyx.results import Keyphrase
@@ -36,9 +36,8 @@ def _best_cutoff(documents: Sequence[Document], lists: Sequence[Sequence[Keyphra
     """The score that gives the best F1, pooled over documents, against the labels that are in the text."""
     scores, right, n_present = [], [], 0
     for document, found in zip(documents, lists, strict=True):
-        labels = {metric_form(label, document.language) for label in document.keyphrases or ()}
-        body = f" {metric_form(f'{document.title} {document.text}', document.language)} "
-        n_present += sum(f" {label} " in body for label in labels)
+        labels, present = label_forms(document)
+        n_present += len(present)
         scores += [keyphrase.score for keyphrase in found if keyphrase.field]
         right += [metric_form(keyphrase.phrase, document.language) in labels for keyphrase in found if keyphrase.field]
     returned = np.array(scores)[:, None] >= _CUTOFFS
