@@ -27,6 +27,24 @@ class Document:
     language: str | None = None
     keyphrases: tuple[str, ...] | None = None  # None: the record says nothing about labels.
     modified: datetime | None = None
+    note: str | None = None  # Why its file gave no text, or only some. It becomes part of the result's reason.
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """A source's word that it no longer has a document."""
+
+    id: str
+    modified: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A labelled document, whose `keyphrases` are the phrases that people chose."""
+
+    document: Document
+    rejected: tuple[str, ...] = ()
+    is_complete: bool = True  # Otherwise a phrase that nobody judged is neither right nor wrong.
 
 
 def parse_document(record: object) -> Document:
@@ -44,7 +62,7 @@ def parse_document(record: object) -> Document:
         text=_string(record.get("text"), "'text'", MAX_TEXT_CHARS),
         language=language_code(_string(record.get("language"), "'language'", 100)),
         keyphrases=_labels(record.get("keyphrases")),
-        modified=_timestamp(record.get("modified")),
+        modified=parse_timestamp(record.get("modified")),
     )
 
 
@@ -105,7 +123,7 @@ def _labels(value: object) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(filter(None, labels)))
 
 
-def _timestamp(value: object) -> datetime | None:
+def parse_timestamp(value: object) -> datetime | None:
     if value is None or value == "":
         return None
     try:

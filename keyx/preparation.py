@@ -20,9 +20,9 @@ class Prepared:
 
 
 def prepare(document: Document, languages: Container[str]) -> Prepared:
-    title, note = clean(document.title), None
+    title, note = clean(document.title), document.note
     text, declared = take_keyword_lines(clean(document.text))
-    if is_unreadable(text):
+    if is_lost := is_unreadable(text):
         text, note = "", f"{_UNREADABLE}, so only the title was used"
     content = f"{title}\n{text}"
     language = choose_language(content, document.language, languages)
@@ -30,7 +30,7 @@ def prepare(document: Document, languages: Container[str]) -> Prepared:
         title = ""  # The tag was the title's, and its phrases would be filed under the text's language.
     obstacle = None
     if not any(map(str.isalpha, content)):
-        obstacle = _UNREADABLE if note else "empty text: there are no words"
+        obstacle = _UNREADABLE if is_lost else note or "empty text: there are no words"
     elif not language or not is_readable(language):
         obstacle = f"no model for the language '{language}'" if language else "the language cannot be told"
     return Prepared(Document(document.id, title, text, language, document.keyphrases), declared, note, obstacle)
