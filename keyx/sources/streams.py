@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 HEAD_BYTES = 4_096
 # Prose packs about 4 to 1, one record repeated about 150 to 1, and a bomb 1,000 to 1.
 MAX_UNPACK_RATIO = 400
-_UNPACKED_FREELY = 10_000_000
+UNPACKED_FREELY = 10_000_000
 
 
 def unpack(stream: io.BufferedIOBase) -> tuple[bytes, BinaryIO]:
@@ -54,7 +54,7 @@ class _Unpacked(io.RawIOBase):
         return True
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
-        if self._gzip.tell() > _UNPACKED_FREELY + MAX_UNPACK_RATIO * self._packed.position:
+        if self._gzip.tell() > UNPACKED_FREELY + MAX_UNPACK_RATIO * self._packed.position:
             raise InvalidDocument(f"the gzip data unpacks to more than the limit of {MAX_UNPACK_RATIO} times its size")
         try:
             return self._gzip.readinto1(buffer)
