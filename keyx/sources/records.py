@@ -1,0 +1,92 @@
+"""Documents from the rows of a table, DSpace's metadata export among them, and from JSON objects."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from keyx.documents import Document, parse_document
+from keyx.errors import InvalidDocument
+from keyx.sources.dates import iso_date
+from keyx.sources.descriptions import Value, describe
+from keyx.sources.fields import FIELDS, Column, Role, find_columns, language_named
+from keyx.sources.keywords import split_keywords
+from keyx.sources.options import ReadOptions
+from keyx.sources.source import Refusal, Source
+from keyx.sources.tables import cell_id, named_columns, open_table
+
+_AUTHORITY = re.compile(r"::(?:[^:]|:(?!:))*+::-?\d+$")  # DSpace's "value::authority::confidence"
+_OWN_KEYS = frozenset(FIELDS)
+
+
+def read_table(source: Source) -> Iterator[Document | Refusal]:
+    """CSV, TSV or xlsx."""
+    named = named_columns(source, FIELDS)
+
+    def lacking(headings: list[str]) -> list[str]:
+        roles = {column.role for column in find_columns(headings, named)}
+        missing: list[str] = [field for field in FIELDS if field not in roles and (field == "id" or named.get(field))]
+        return missing if roles & {*FIELDS["title"], *FIELDS["text"]} else list(dict.fromkeys([*missing, "text"]))
+
+    with open_table(source, lacking) as (headings, rows):
+        columns = find_columns(headings, named)
+        for row in rows:
+            if isinstance(row, Refusal):
+                yield row
+                continue
+            try:
+                yield parse_document(_record(columns, row[1], source.options))
+            except InvalidDocument as error:
+                yield Refusal(source.name, row[0], str(error))
+
+
+def parse_object(record: object, options: ReadOptions) -> Document:
+    """A JSON record. Where one of keyx's own keys is missing, any heading that a table could have stands in."""
+    if not isinstance(record, dict):
+        return parse_document(record)
+    own = record
+    if options.columns or not _OWN_KEYS.issuperset(record):
+        columns = _other_keys(tuple(record), options.columns)
+        named = dict(options.columns)
+        own = {key: record[key] for key in FIELDS if record.get(key) is not None and key not in named}
+        own = _record(columns, list(record.values()), options) | own if columns else own
+    if isinstance(identifier := own.get("id"), float) and identifier.is_integer() and abs(identifier) < 1e15:
+        own["id"] = int(identifier)
+    if isinstance(own.get("keyphrases"), str):
+        own["keyphrases"] = split_keywords([own["keyphrases"]])
+    if isinstance(language := own.get("language"), str) and 3 < len(language) <= 100:
+        own["language"] = language_named(language)
+    return parse_document(own)
+
+
+@lru_cache(maxsize=64)
+def _other_keys(keys: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> list[Column]:
+    """Nothing where keyx's own keys are all there is to read. A stray key is never a reason to refuse a record."""
+    columns = find_columns(keys, dict(named))
+    if not named:
+        columns = [column for column in columns if column.role != "modified"]
+    return columns if named or any(keys[column.place] not in _OWN_KEYS for column in columns) else []
+
+
+def _record(columns: Sequence[Column], cells: Sequence[Any], options: ReadOptions) -> dict[str, Any]:
+    values: dict[Role, list[Value]] = {}
+    for place, role, language, is_dspace in columns:
+        found, cell = values.setdefault(role, []), cells[place]
+        if not isinstance(cell, str):
+            found += [(text, language) for text in _json_texts(cell, role)]
+        elif is_dspace and ("||" in cell or "::" in cell):
+            found += [(text, language) for part in cell.split("||") if (text := _AUTHORITY.sub("", part).strip())]
+        elif text := cell.strip():
+            found.append((text, language))
+    record = describe(values)
+    if ids := values.get("id"):
+        record["id"] = cell_id(ids[0][0])
+    if dates := values.get("modified"):
+        record["modified"] = iso_date(dates[0][0], options.date_order)
+    return record
+
+
+def _json_texts(value: object, role: Role) -> list[str]:
+    if role == "id" and type(value) in (int, float):
+        return [str(value)]
+    return [text for item in value if isinstance(item, str) and (text := item.strip())] if type(value) is list else []
