@@ -45,6 +45,7 @@ class Example:
     document: Document
     rejected: tuple[str, ...] = ()
     is_complete: bool = True  # Otherwise a phrase that nobody judged is neither right nor wrong.
+    listed: tuple[str, ...] = ()  # The phrases of lists that were made without seeing keyx's suggestions
 
 
 def parse_document(record: object) -> Document:

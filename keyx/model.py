@@ -24,6 +24,7 @@ from keyx.tagger.session import Session
 from keyx.tagger.tagger import Tagger
 from keyx.tagger.vocabulary import Vocabulary
 from keyx.text.analyzer import Analyzer
+from keyx.text.labels import Labels
 from keyx.text.lexicon import Lexicon
 
 LEXICON = "lexicon.npz"
@@ -46,10 +47,11 @@ class Model:
 
     def extract(self, documents: Sequence[Document], top: Top) -> list[list[Keyphrase]]:
         """The keyphrases of each prepared document."""
-        return self.rank(self.evidence([(document.title, document.text) for document in documents]), documents, top)
+        fields = [(document.title, document.text) for document in documents]
+        return self.rank(self.evidence(fields, self.counts.records.labels(documents, self.analyzer)), documents, top)
 
-    def evidence(self, fields: Sequence[tuple[str, str]]) -> Evidence:
-        return Evidence.of(self.analyzer(fields), self.counts)
+    def evidence(self, fields: Sequence[tuple[str, str]], own: Labels | None = None) -> Evidence:
+        return Evidence.of(self.analyzer(fields), self.counts, own)
 
     def logits(self, evidence: Evidence) -> Array:
         """The scorer's log odds for each candidate."""

@@ -27,6 +27,7 @@ class Bag:
     min_steps: int = 0  # A small corpus gets more epochs.
     activation: Activation = "relu"
     optimizer: Literal["adam", "rprop"] = "adam"  # Rprop takes a whole sample at each step.
+    learning_rate: float = 0.005  # Adam's, at its peak
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """What the training corpus says about each phrase and each word. Every count is of documents."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Self
 
 import numpy as np
 
 from keyx.arrays import Array, Table, ranges, section, sections, within
+from keyx.ensemble.records import Records
 from keyx.text.candidates import Candidates, table_hash
 from keyx.text.labels import Labels
 
@@ -49,7 +50,7 @@ def frequency(candidates: Candidates) -> Array:
 
 
 def tally(candidates: Candidates, labels: Labels) -> Tally:
-    """What a batch's own documents add to the counts."""
+    """What a batch's own documents add to the counts. A partial review adds only the phrases that it judged."""
     tokens, rate, chosen = candidates.tokens, frequency(candidates), labels.matching(candidates)
     is_label = np.isin(candidates.address, within(labels.document, labels.key))
     phrases = np.column_stack([np.ones(len(candidates)), chosen, is_label, rate, rate**2])
@@ -63,6 +64,10 @@ def tally(candidates: Candidates, labels: Labels) -> Tally:
     words[tokens.stem_group[ranges(starts, ends - starts + 1)], Count.CHOSEN] = 1
     for column, places in zip(WordCount, (starts, ends, starts - 1, ends + 1), strict=True):
         words[tokens.stem_group[places], column] = 1
+    if labels.partial:
+        judged, is_judged = labels.judged(candidates), labels.is_complete(tokens.document[examples])
+        is_judged[tokens.stem_group[candidates.members[:, judged]]] = True
+        phrases[~judged] = words[~is_judged] = 0
     return Tally(phrases.astype(np.float32), words.astype(np.float32))
 
 
@@ -71,6 +76,7 @@ class CorpusCounts:
     n_documents: int
     phrases: Table  # By key
     words: Table  # By stem
+    records: Records = field(default_factory=Records.none)  # The documents that were counted, where that is known
 
     @classmethod
     def of_batch(cls, candidates: Candidates, labels: Labels) -> Self:
@@ -87,7 +93,11 @@ class CorpusCounts:
     @classmethod
     def merging(cls, parts: Sequence[Self]) -> Self:
         phrases, words = _merged([part.phrases for part in parts]), _merged([part.words for part in parts])
-        return cls(sum(part.n_documents for part in parts), phrases, words)
+        return cls(sum(part.n_documents for part in parts), phrases, words, Records.joining([p.records for p in parts]))
+
+    def knowing(self, records: Records) -> Self:
+        """The same counts, with more of the documents in them named."""
+        return type(self)(self.n_documents, self.phrases, self.words, Records.joining([self.records, records]))
 
     def emptied(self) -> Self:
         return type(self)(
@@ -104,12 +114,13 @@ class CorpusCounts:
         return Tally(remembered(phrases - without.phrases), remembered(words - without.words))
 
     def arrays(self) -> dict[str, Array]:
-        tables = sections(phrases=self.phrases.arrays(), words=self.words.arrays())
+        tables = sections(phrases=self.phrases.arrays(), words=self.words.arrays(), records=self.records.arrays())
         return {"n_documents": np.array(self.n_documents), **tables}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        return cls(int(arrays["n_documents"]), Table(**section(arrays, "phrases")), Table(**section(arrays, "words")))
+        phrases, words = Table(**section(arrays, "phrases")), Table(**section(arrays, "words"))
+        return cls(int(arrays["n_documents"]), phrases, words, Records.from_arrays(section(arrays, "records")))
 
 
 def remembered(counts: Array) -> Array:

@@ -22,8 +22,9 @@ class Evidence:
     n_corpus_documents: int
 
     @classmethod
-    def of(cls, candidates: Candidates, counts: CorpusCounts) -> Self:
-        return cls(candidates, counts.find(candidates), counts.n_documents)
+    def of(cls, candidates: Candidates, counts: CorpusCounts, own: Labels | None = None) -> Self:
+        """`own` are the labels with which some of the documents went into `counts`: see `Records.labels`."""
+        return cls(candidates, counts.find(candidates, tally(candidates, own) if own else None), counts.n_documents)
 
     @classmethod
     def in_training(cls, candidates: Candidates, labels: Labels, counts: CorpusCounts) -> Self:

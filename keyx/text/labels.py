@@ -1,12 +1,13 @@
 """Finds people's keyphrases among the candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from keyx.arrays import Array, scramble, within
+from keyx.documents import Example
 from keyx.text.analyzer import Analyzer
 from keyx.text.candidates import Candidates
 from keyx.text.cleaning import clean
@@ -27,6 +28,15 @@ class Labels:
     word_label: Array  # The labels' words
     word_stem: Array
     word_is_content: Array
+    partial: "tuple[Array, Labels] | None" = None  # The partly reviewed documents, and the phrases rejected in them
+
+    @classmethod
+    def of_examples(cls, examples: Sequence[Example], analyzer: Analyzer) -> Self:
+        labels = cls.of([example.document.keyphrases or () for example in examples], analyzer)
+        partial = np.flatnonzero([not example.is_complete for example in examples])
+        if not len(partial):
+            return labels
+        return replace(labels, partial=(partial, cls.of([example.rejected for example in examples], analyzer)))
 
     @classmethod
     def of(cls, keyphrases: Sequence[Sequence[str]], analyzer: Analyzer) -> Self:
@@ -59,6 +69,20 @@ class Labels:
         keys, stems = _signatures(candidates)
         own_keys, own_stems = within(self.document, self.key), within(self.document, self.stems)
         return np.asarray(np.isin(keys, own_keys) | np.isin(stems, own_stems[~np.isin(own_keys, keys)]))
+
+    def is_complete(self, document: Array) -> Array:
+        """Whether all the other phrases of each of some documents are wrong."""
+        return ~np.isin(document, self.partial[0] if self.partial else [])
+
+    def judged(self, candidates: Candidates) -> Array:
+        """Per candidate: whether it is known to be right or wrong. Nothing may be learnt from the others."""
+        known = self.is_complete(candidates.document)
+        return known | self.matching(candidates) | self.partial[1].matching(candidates) if self.partial else known
+
+    def judge(self, document: Array, key: Array) -> Array:
+        """The same for phrases that need be no candidates, by key."""
+        known = self.is_complete(document)
+        return known | self.include(document, key) | self.partial[1].include(document, key) if self.partial else known
 
     def found(self, candidates: Candidates) -> Array:
         """Per label: whether some candidate matches it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from keyx.bundles import Bundle
 from keyx.model import SUBJECTS
@@ -50,3 +51,12 @@ The bundle holds network weights, the tagger's word pieces, and counts filed und
 holds no sentence of the training texts, though someone who guesses a phrase can test whether it was counted.
 {labels}
 {provenance.notes}"""
+
+
+def refit_notes(earlier: str, figures: Mapping[str, Any], mode: str) -> str:
+    lists = "lists made without seeing suggestions" if figures["blind"] else "lists and finished reviews"
+    return f"""
+It is a refit of `{earlier}`, and {figures["partial"]:,} of its documents were only partly reviewed.
+Against the {lists} of {figures["held_out"]:,} other documents, its {figures["metric"]} in `{mode}` mode is
+{figures["candidate"]} and that model's is {figures["active"]} (p = {figures["p"]}, by a paired test).
+"""

@@ -1,5 +1,7 @@
 """Fits the three ensembles, and the regression that turns their opinions into a probability."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -24,6 +26,16 @@ def untrained_ensembles(features: Array, recipe: EnsembleRecipe, rng: np.random.
     )
 
 
+def resumed_ensembles(earlier: Ensembles, features: Array, recipe: EnsembleRecipe) -> Ensembles:
+    """Trained ensembles, with the same opinions as before, that can also learn from features that were silent."""
+    old, new = earlier.scaler, fit_scaler(features, recipe.scaling)
+    is_silent = old.scale == 0
+    scaler = Scaler(np.where(is_silent, new.offset, old.offset), np.where(is_silent, new.scale, old.scale), old.bounds)
+    networks = earlier.classifiers, earlier.positive_autoencoders, earlier.negative_autoencoders
+    deaf = (replace(part, weights=[part.weights[0] * ~is_silent[:, None], *part.weights[1:]]) for part in networks)
+    return Ensembles(recipe, scaler, *deaf)
+
+
 def fit_ensembles(start: Ensembles, features: Array, chosen: Array, rng: np.random.Generator) -> Ensembles:
     """`features` is scaled in place, since it may be most of the process's memory."""
     recipe, scaler = start.recipe, start.scaler
@@ -38,7 +50,7 @@ def fit_ensembles(start: Ensembles, features: Array, chosen: Array, rng: np.rand
         def draw() -> Array:
             return np.concatenate([rng.choice(positives, n_positives), rng.choice(negatives, n_negatives)])
 
-        samples = [draw() for _ in range(bag.members)]
+        samples = [] if recipe.resample else [draw() for _ in range(bag.members)]
         return fit_networks(networks, features, lambda n: draw() if recipe.resample else samples[n], loss, bag, rng)
 
     def misjudgement(logits: Tensor, _: Tensor, rows: Tensor) -> Tensor:
@@ -57,14 +69,14 @@ def fit_ensembles(start: Ensembles, features: Array, chosen: Array, rng: np.rand
     )
 
 
-def fit_calibration(opinions: Array, chosen: Array) -> Array:
+def fit_calibration(opinions: Array, chosen: Array, prior: Array | None = None) -> Array:
     """Logistic regression by Newton's method: a weight for each row of `opinions`, then a bias.
 
-    Where there is little data, it stays near trusting the first opinion as it is.
+    Where there is little data, it stays near `prior`, or else near trusting the first opinion as it is.
     """
     inputs = np.column_stack([opinions.T, np.ones(len(chosen))])
-    prior, doubt = np.eye(inputs.shape[1])[0], np.diag([3.0] * len(opinions) + [0.1])
-    weights = np.zeros_like(prior)
+    prior = np.eye(inputs.shape[1])[0] if prior is None else prior
+    doubt, weights = np.diag([3.0] * len(opinions) + [0.1]), np.zeros(len(prior))
     for _ in range(25):
         probabilities = sigmoid(inputs @ weights)
         gradient = inputs.T @ (probabilities - chosen) + doubt @ (weights - prior)

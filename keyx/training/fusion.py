@@ -13,14 +13,18 @@ from keyx.training.ensemble import fit_scaler
 from keyx.training.networks import fit_networks, random_networks
 
 
-def fit_fusion(features: Array, chosen: Array, bag: Bag, rng: np.random.Generator) -> Fusion:
+def fit_fusion(features: Array, chosen: Array, bag: Bag, rng: np.random.Generator, start: Fusion | None) -> Fusion:
     if not len(features):
+        if start:
+            return start
         raise TrainingError("the held-out documents have no phrase to learn from; give more documents")
     guesses, targets = torch.tensor(features[:, 0]), torch.from_numpy(chosen).float()
 
     def loss(corrections: Tensor, _: Tensor, rows: Tensor) -> Tensor:
         return binary_cross_entropy_with_logits(guesses[rows] + corrections[:, :, 0], targets[rows])
 
-    scaler, start = fit_scaler(features, "standard"), random_networks(features.shape[1], 1, bag, rng)
-    start.weights[-1][:] = 0
-    return Fusion(scaler, fit_networks(start, scaler(features), lambda _: np.arange(len(features)), loss, bag, rng))
+    if not start:
+        start = Fusion(fit_scaler(features, "standard"), random_networks(features.shape[1], 1, bag, rng))
+        start.networks.weights[-1][:] = 0
+    rows = np.arange(len(features))
+    return Fusion(start.scaler, fit_networks(start.networks, start.scaler(features), lambda _: rows, loss, bag, rng))

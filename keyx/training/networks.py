@@ -13,7 +13,6 @@ from keyx.arrays import Array
 from keyx.networks import Bag, Networks
 
 _BATCH_ROWS = 512
-_LEARNING_RATE = 0.005
 
 # (outputs, inputs, rows) -> loss, each shaped (members, batch, ...)
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -53,7 +52,7 @@ def _stepper(parameters: list[Tensor], bag: Bag, n_steps: int) -> Callable[[Tens
         optimizer = torch.optim.Rprop(parameters)
     else:
         optimizer = torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
-        schedule = OneCycleLR(optimizer, _LEARNING_RATE, total_steps=n_steps + 20, pct_start=0.1)
+        schedule = OneCycleLR(optimizer, bag.learning_rate, total_steps=n_steps + 20, pct_start=0.1)
 
     def step(loss: Tensor) -> None:
         optimizer.zero_grad()

@@ -15,7 +15,9 @@ from keyx.recipes import RECIPES
 from keyx.results import Mode
 from keyx.tagger.recipe import STARTER
 from keyx.text.lexicon import Lexicon
-from keyx.training.language import FEW_DOCUMENTS, Report, Run, content, train_language
+from keyx.training.examples import content
+from keyx.training.language import Run, train_language
+from keyx.training.parts import FEW_DOCUMENTS, Report
 
 
 def train(

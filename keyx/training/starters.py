@@ -62,7 +62,7 @@ def train_starter(language: str, corpus_folder: Path, *, keep_lexicon: bool) -> 
     # A stranger's vocabulary is of no use to a repository.
     recipe = replace(DEFAULT, tagger=tagger, suggests_subjects=False)
     notes = _sources(language) + _PARTS.format(pipeline=PIPELINES[language], embeddings=embeddings)
-    run = Run(recipe, report=_tell, label="starter", corpora=names, notes=notes)
+    run = Run(recipe, report=_tell, label="starter", corpora=names, notes=notes, names_records=False)
     # English has twelve times the documents, so the other taggers start from its layers.
     english = None if language == "en" else Bundle.read(STARTERS / "en")
     bundle, card = train_language(language, documents, [], lexicon, english, run)

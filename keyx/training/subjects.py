@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from keyx.arrays import best_of_each, ranks, run_starts
+from keyx.arrays import ranks
 from keyx.documents import Document
+from keyx.ensemble.evidence import Evidence
 from keyx.fusion import Fusion
 from keyx.model import Model
 from keyx.networks import Bag
-from keyx.subjects.index import MAX_LABEL_WORDS, MAX_POSTINGS, SubjectIndex, fingerprints, profiles
+from keyx.subjects.index import MAX_LABEL_WORDS, SubjectIndex, fingerprints, profiles
 from keyx.subjects.suggestions import suggest
 from keyx.text.characters import spelling
 from keyx.text.cleaning import clean
+from keyx.training.catalogue import postings
 from keyx.training.examples import Corpus
 from keyx.training.fusion import fit_fusion
 
@@ -25,32 +27,28 @@ def build_index(documents: Sequence[Document], model: Model) -> SubjectIndex:
     parts: dict[str, list[np.ndarray]] = defaultdict(list)
     spellings: dict[int, Counter[str]] = defaultdict(Counter)
     n_records = 0
-    for evidence, labels in Corpus(documents, model.analyzer, counted=False).evidence(model.counts):
+    for candidates, labels in Corpus(documents, model.analyzer):
+        evidence = Evidence.of(candidates, model.counts)
         found = profiles(evidence)
         words = np.zeros((len(labels.key), MAX_LABEL_WORDS), dtype=np.uint32)
         owner, stem = labels.word_label[labels.word_is_content], labels.word_stem[labels.word_is_content]
         fits = ranks(owner) < MAX_LABEL_WORDS
         words[owner[fits], ranks(owner)[fits]] = stem[fits]
         usable = np.array([len(phrase) <= _MAX_LABEL_CHARS for phrase in labels.phrases], dtype=bool)
-        postings = {"record": found.document + n_records, "term": found.term, "weight": found.weight.astype(np.float16)}
+        terms = {"record": found.document + n_records, "term": found.term, "weight": found.weight.astype(np.float16)}
         uses = {"owner": labels.document + n_records, "key": labels.key, "words": words}
         uses["is_absent"] = ~labels.found(evidence.candidates)
-        for name, values in (postings | {name: values[usable] for name, values in uses.items()}).items():
+        for name, values in (terms | {name: values[usable] for name, values in uses.items()}).items():
             parts[name].append(values)
         for key, phrase in zip(labels.key.tolist(), labels.phrases, strict=True):
             spellings[key][spelling(clean(phrase)).strip(" .,;")] += 1
         n_records += evidence.tokens.n_documents
 
     column = {name: np.concatenate(values) for name, values in parts.items()}
-    kept = best_of_each(column["term"], column["weight"].astype(np.float32), MAX_POSTINGS)
-    term_starts = np.flatnonzero(run_starts(column["term"][kept]))
     keys, first, label = np.unique(column["key"], return_index=True, return_inverse=True)
     texts = [spellings[key].most_common(1)[0][0].encode() for key in keys.tolist()]
     return SubjectIndex(
-        terms=column["term"][kept[term_starts]],
-        term_bounds=np.append(term_starts, len(kept)),
-        posting_records=column["record"][kept].astype(np.int32),
-        posting_weights=column["weight"][kept],
+        **postings(column["term"], column["record"], column["weight"]),
         record_fingerprints=fingerprints(documents),
         record_bounds=np.searchsorted(column["owner"], np.arange(n_records + 1)),
         record_labels=label.astype(np.int32),
@@ -62,13 +60,16 @@ def build_index(documents: Sequence[Document], model: Model) -> SubjectIndex:
     )
 
 
-def fit_subject_fusion(index: SubjectIndex, model: Model, held_out: Corpus, rng: np.random.Generator) -> Fusion:
+def fit_subject_fusion(
+    index: SubjectIndex, model: Model, held_out: Corpus, rng: np.random.Generator, start: Fusion | None
+) -> Fusion:
     """`index` must not hold the held-out documents: a label's count of uses would give theirs away."""
     rows, chosen = [], []
     for documents, (evidence, labels) in zip(held_out.batches(), held_out.evidence(model.counts), strict=True):
         shortlist = model.shortlist(evidence)
         found = suggest(index, shortlist, evidence, documents)
-        rows.append(found.features)
-        chosen.append(labels.matching(shortlist.candidates)[found.phrases])
-        chosen.append(labels.include(found.documents, index.label_keys[found.labels]))
-    return fit_fusion(np.concatenate(rows), np.concatenate(chosen), _BAG, rng)
+        candidates, absent = shortlist.candidates, (found.documents, index.label_keys[found.labels])
+        judged = np.concatenate([labels.judged(candidates)[found.phrases], labels.judge(*absent)])
+        rows.append(found.features[judged])
+        chosen.append(np.concatenate([labels.matching(candidates)[found.phrases], labels.include(*absent)])[judged])
+    return fit_fusion(np.concatenate(rows), np.concatenate(chosen), _BAG, rng, start)

@@ -12,16 +12,17 @@ from keyx.tagger.tagger import windows_of
 from keyx.tagger.vocabulary import Vocabulary
 from keyx.tagger.windows import MAX_SPAN, Windows
 from keyx.text.candidates import Candidates, find_candidates
+from keyx.text.labels import Labels
 from keyx.training.examples import Corpus
 
-NO_SPAN = -1
+NO_SPAN = -1  # Also for what nobody judged
 _OPENING_WINDOWS = 2  # A long document gives its first windows and as many again from further on.
 
 
 @dataclass(frozen=True)
 class Examples:
     windows: Windows
-    targets: Array  # (tokens, 1 + MAX_SPAN): its `Label`, then 1, 0 or NO_SPAN for each span that starts there
+    targets: Array  # (tokens, 1 + MAX_SPAN): its `Label`, then 1 or 0 for each span that starts there; or NO_SPAN
 
 
 def tagger_examples(
@@ -39,20 +40,20 @@ def tagger_examples(
         )
         kept = ranges(windows.start[rows], windows.lengths[rows])
         parts.append(_only(windows, rows, kept))
-        targets.append(_targets(spans, labels.matching(spans))[kept])
+        targets.append(_targets(spans, labels)[kept])
         n_tokens += len(kept)
         if recipe.token_budget and n_tokens >= recipe.token_budget:
             break
     return Examples(Windows.joining(parts), np.concatenate(targets))
 
 
-def _targets(spans: Candidates, chosen: Array) -> Array:
+def _targets(spans: Candidates, labels: Labels) -> Array:
     targets = np.full((len(spans.tokens), 1 + MAX_SPAN), NO_SPAN, dtype=np.int8)
-    is_label, lengths = chosen[spans.owner], spans.ends - spans.starts + 1
-    targets[spans.starts, lengths] = is_label
+    is_label, lengths = labels.matching(spans)[spans.owner], spans.ends - spans.starts + 1
+    targets[spans.starts, lengths] = np.where(labels.judged(spans)[spans.owner], is_label, NO_SPAN)
     # Tags cannot nest, so where labels overlap the outer one wins.
     starts = spans.starts[is_label]
-    targets[:, 0] = Label.OUTSIDE
+    targets[labels.is_complete(spans.tokens.document), 0] = Label.OUTSIDE
     targets[starts, 0] = Label.BEGIN
     targets[ranges(starts + 1, lengths[is_label] - 1), 0] = Label.INSIDE
     return targets

@@ -42,7 +42,9 @@ def fit_network(
             targets[np.arange(targets.shape[1]) >= windows.lengths[rows, None]] = NO_SPAN
             with torch.autocast("cpu", torch.bfloat16, enabled=is_halved):
                 outputs = network(**feed)
-            loss = _loss(outputs.float(), torch.from_numpy(targets).to(device), recipe)
+            loss = _loss(
+                outputs.float(), torch.from_numpy(targets).to(device), int(windows.lengths[rows].sum()), recipe
+            )
             optimizer.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
@@ -53,17 +55,20 @@ def fit_network(
     network.cpu().eval()
 
 
-def _loss(outputs: Tensor, targets: Tensor, recipe: TaggerRecipe) -> Tensor:
+def _loss(outputs: Tensor, targets: Tensor, n_tokens: int, recipe: TaggerRecipe) -> Tensor:
     weights = outputs.new_tensor([1, recipe.keyphrase_weight, recipe.keyphrase_weight])
     tags, spans = targets[:, :, 0].long(), targets[:, :, 1:]
-    loss = nll_loss(outputs[:, :, : len(Label)].flatten(0, 1), tags.flatten(), weights, ignore_index=NO_SPAN)
+    log_p = outputs[:, :, : len(Label)].flatten(0, 1)
+    # Sums are shared among all the tokens, so that a partial review's few judged ones weigh no more than others.
+    size = n_tokens + (recipe.keyphrase_weight - 1) * (tags > Label.OUTSIDE).sum()
+    loss = nll_loss(log_p, tags.flatten(), weights, ignore_index=NO_SPAN, reduction="sum") / size
     if not recipe.span_head:
         return loss
     is_span = (spans != NO_SPAN).float()
     misses = binary_cross_entropy_with_logits(
         outputs[:, :, len(Label) :], (spans > 0).float(), is_span, reduction="sum"
     )
-    return loss / 2 + misses / (tags != NO_SPAN).sum()
+    return loss / 2 + misses / n_tokens
 
 
 def _batches(windows: Windows, recipe: TaggerRecipe, rng: np.random.Generator) -> Iterator[Array]:

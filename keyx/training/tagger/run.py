@@ -50,6 +50,12 @@ def starting_point(recipe: TaggerRecipe, corpus: Corpus, starter: Bundle | None)
     return Start(recipe, vocabulary, Table(torch.tensor(table), trainable=recipe.tune_embeddings), weights)
 
 
+def resuming_point(recipe: TaggerRecipe, bundle: Bundle) -> Start:
+    """A bundle's own tagger, whole."""
+    table = Table(torch.tensor(table_of(bundle.files[TAGGER])), trainable=recipe.tune_embeddings)
+    return Start(recipe, Vocabulary.from_json(bundle.files[VOCABULARY]), table, unpack(bundle.files[WEIGHTS]))
+
+
 def fit_tagger(
     model: Model, start: Start, corpus: Corpus, rng: np.random.Generator, report: Callable[[str], None]
 ) -> tuple[Tagger, dict[str, bytes]]:
@@ -69,11 +75,15 @@ def fit_tagger(
     return Tagger(corpus.analyzer.language, recipe, start.vocabulary, Session(graph, "auto", recipe)), files
 
 
-def fit_tagger_fusion(model: Model, tagger: Tagger, held_out: Corpus, rng: np.random.Generator) -> Fusion:
+def fit_tagger_fusion(
+    model: Model, tagger: Tagger, held_out: Corpus, rng: np.random.Generator, start: Fusion | None
+) -> Fusion:
     """Neither the scorer's networks nor the tagger may have learnt from `held_out`."""
     rows, chosen = [], []
     for evidence, labels in held_out.evidence(model.counts):
         contenders = tagger.contenders(evidence, model.logits(evidence))
-        rows.append(contenders.features)
-        chosen.append(labels.matching(contenders.shortlist.candidates)[contenders.shortlist.rows])
-    return fit_fusion(np.concatenate(rows), np.concatenate(chosen), tagger.recipe.fusion, rng)
+        spans, listed = contenders.shortlist.candidates, contenders.shortlist.rows
+        judged = labels.judged(spans)[listed]
+        rows.append(contenders.features[judged])
+        chosen.append(labels.matching(spans)[listed][judged])
+    return fit_fusion(np.concatenate(rows), np.concatenate(chosen), tagger.recipe.fusion, rng, start)
