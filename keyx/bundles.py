@@ -41,16 +41,22 @@ class Bundle:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        manifest = _read_manifest(folder)
+        manifest = read_manifest(folder)
         try:
             files = {name: (folder / Path(name).name).read_bytes() for name in manifest["files"]}
         except OSError as error:
             raise InvalidModel(f"the model in {folder} is damaged: {error.strerror}: {error.filename}") from None
+        return cls.checked(manifest, files, f"the model in {folder}")
+
+    @classmethod
+    def checked(cls, manifest: Mapping[str, Any], files: Mapping[str, bytes], what: str) -> Self:
+        """`what` names it in a refusal."""
+        _check_format(manifest, what)
         bundle = cls(manifest["language"], manifest["label"], manifest["settings"], files)
         found = bundle.manifest
         if found != manifest:
             changed = next((name for name in files if found["files"][name] != manifest["files"][name]), MANIFEST)
-            raise InvalidModel(f"the model in {folder} is damaged: {changed} does not match its checksum")
+            raise InvalidModel(f"{what} is damaged: {changed} does not match its checksum")
         return bundle
 
     def write(self, folder: Path, card: str) -> None:
@@ -71,7 +77,7 @@ class Bundle:
 def check_replaceable(folder: Path) -> None:
     """Refuse to write over anything but an earlier model."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        known = {MANIFEST, CARD, *_read_manifest(folder)["files"]} if (folder / MANIFEST).is_file() else set()
+        known = {MANIFEST, CARD, *read_manifest(folder)["files"]} if (folder / MANIFEST).is_file() else set()
         if not known or any(path.name not in known for path in folder.iterdir()):
             raise InvalidModel(f"{folder} holds files that are not a keyx model's; choose another folder")
 
@@ -84,7 +90,7 @@ def find_bundles(folder: str | Path | None = None) -> dict[str, Path]:
         raise InvalidModel(f"no keyx model in {root}: it has no {MANIFEST}, nor has any folder in it")
     bundles: dict[str, Path] = {}
     for manifest in manifests:
-        language = _read_manifest(manifest.parent)["language"]
+        language = read_manifest(manifest.parent)["language"]
         if bundles.setdefault(language, manifest.parent) != manifest.parent:
             raise InvalidModel(f"{bundles[language]} and {manifest.parent} are both models for {language}; name one")
     return bundles
@@ -96,24 +102,32 @@ def serving_bundles(folder: str | Path | None = None) -> dict[str, Path]:
 
 
 def model_names(folder: str | Path | None = None) -> dict[str, str]:
-    return {language: _read_manifest(path)["name"] for language, path in serving_bundles(folder).items()}
+    return {language: read_manifest(path)["name"] for language, path in serving_bundles(folder).items()}
 
 
 def tagger_languages(folder: str | Path | None = None) -> set[str]:
-    return {language for language, path in serving_bundles(folder).items() if TAGGER in _read_manifest(path)["files"]}
+    return {language for language, path in serving_bundles(folder).items() if TAGGER in read_manifest(path)["files"]}
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def read_card(folder: Path) -> str:
+    return (folder / CARD).read_text(encoding="utf-8", errors="replace") if (folder / CARD).is_file() else ""
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT:
-            raise InvalidModel(f"the model in {folder} has format {manifest['format']}; this keyx reads {FORMAT}")
+        _check_format(manifest, f"the model in {folder}")
         for field, kind in {"name": str, "language": str, "label": str, "settings": dict, "files": dict}.items():
             if not isinstance(manifest[field], kind):
                 raise TypeError(field)
     except (OSError, ValueError, KeyError, TypeError):
         raise InvalidModel(f"the model in {folder} is damaged: {MANIFEST} cannot be read as a manifest") from None
     return manifest
+
+
+def _check_format(manifest: Mapping[str, Any], what: str) -> None:
+    if manifest["format"] != FORMAT:
+        raise InvalidModel(f"{what} has format {manifest['format']}; this keyx reads {FORMAT}")
 
 
 def _checksum(content: bytes) -> str:

@@ -4,21 +4,26 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from keyx.documents import Document, parse_id
+from keyx.documents import Deletion, Document, parse_id, parse_ids
 from keyx.errors import InvalidOption
 from keyx.pipeline import presence, waiting
+from keyx.pipeline.curating import Curating
 from keyx.pipeline.intake import Intake, Receipt, Selection
+from keyx.pipeline.registry import Registry, check_trainable
 from keyx.pipeline.runner import Runner
-from keyx.pipeline.stages import STAGES, Stage
-from keyx.results import Result
+from keyx.pipeline.stages import CHORES, FIRST, STAGES, TRAIN, Role
+from keyx.results import Result, State
 from keyx.settings import load_settings
+from keyx.store import passes, runs
 from keyx.store.database import Database
 from keyx.store.jobs import Backlog
-from keyx.store.results import STORED_KEYPHRASES, read_result, read_results
+from keyx.store.results import Changes, read_changes, read_result, read_results
+from keyx.store.runs import Run
 from keyx.store.status import Status, failed_since, read_status
 from keyx.store.tables import BULK, LIVE
 
@@ -40,6 +45,8 @@ class Client:
         self.settings = load_settings(**{name: value for name, value in given.items() if value is not None})
         self._database = Database(self.settings)
         self._intake = Intake(self._database, self.settings, self._wake)
+        self.labels = Curating(self._database)
+        self.models = Registry(self._database, self.settings, self._wake)
         self._runner = Runner(self._database, self.settings.model_copy(update={"device": "cpu"}), dedicated=False)
 
     def __enter__(self) -> Self:
@@ -48,7 +55,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def submit(self, documents: Iterable[Mapping[str, Any] | Document], *, bulk: bool = False) -> Receipt:
+    def submit(self, documents: Iterable[Mapping[str, Any] | Document | Deletion], *, bulk: bool = False) -> Receipt:
         """Store and queue documents. On return they are safe, except the malformed ones in the receipt's `refused`."""
         if isinstance(documents, str | bytes | Mapping | Document):
             raise InvalidOption("submit takes a list of documents; put a single one in a list")
@@ -66,6 +73,7 @@ class Client:
         `bulk=False` does not wait for workers to finish bulk work. `progress` is told how many documents are left:
         one that is `scored` still is.
         """
+        passes.finish(self._database, FIRST.name)
         started, began = time.monotonic(), self._database.now()
         if self._broker:
             backlogs = waiting.watch(self._database, BULK if bulk else LIVE)
@@ -88,31 +96,65 @@ class Client:
                     last, moved = backlog.stages, now
         return failed_since(self._database, began)
 
-    def get(self, document_id: str | int, top: int = STORED_KEYPHRASES) -> Result | None:
+    def get(self, document_id: str | int, top: int | None = None) -> Result | None:
         """None for a document that was never stored, or was deleted."""
         return read_result(self._database, parse_id(document_id), top)
 
-    def results(self, top: int = STORED_KEYPHRASES) -> Iterator[Result]:
+    def results(self, top: int | None = None, *, changed_since: datetime | None = None) -> Iterator[Result]:
         """Every document's result, as a stream."""
         self._database.check()
-        return read_results(self._database, top)
+        return read_results(self._database, top, changed_since)
+
+    def changes(self, cursor: int = 0, limit: int = 500) -> Changes:
+        """The results that changed after a cursor, deletions included. Following the cursor misses none."""
+        return read_changes(self._database, cursor, limit)
 
     def status(self) -> Status:
         live = presence.live_workers(self._database)
         unconsumed = presence.unconsumed_queues(self._database, self.settings, live)
-        return read_status(self._database, {stage.queue: stage.name for stage in STAGES.values()}, live, unconsumed)
+        queues = {stage.queue: stage.name for stage in STAGES.values()}
+        return read_status(self._database, queues, CHORES, live, unconsumed, self.models.active())
 
     def reprocess(self, ids: Iterable[str | int]) -> list[str]:
         """Queue documents again, and return the ids that no document has."""
-        return self._intake.reprocess(_parse_ids(ids))
+        return self._intake.reprocess(parse_ids(ids))
 
-    def reprocess_selection(self, selection: Selection) -> int:
-        """Queue the `stale`, the `failed` or `all` documents again as bulk work, and return how many."""
-        return self._intake.reprocess_selection(selection)
+    def reprocess_selection(
+        self,
+        selection: Selection = "all",
+        *,
+        model: str | None = None,
+        language: str | None = None,
+        state: State | None = None,
+    ) -> int:
+        """Queue the `stale`, the `failed` or `all` documents that pass the filters as bulk work, and count them."""
+        return self._intake.reprocess_selection(selection, model=model, language=language, state=state)
+
+    def retrain(self, *, force: bool = False, seed: int = 0) -> Run:
+        """Queue a refit, or return the one that is queued or running. `force` asks for no new labels."""
+        run = runs.request(self._database, TRAIN.name, {"force": force, "seed": seed})
+        self._wake(TRAIN)
+        return run
+
+    def wait_for(self, run: Run, *, progress: Callable[[str], object] = lambda _: None) -> Run:
+        """Wait for a refit, and return it as it ended. With no broker, do it. `progress` gets each of its lines."""
+        if not self._broker:
+            check_trainable()
+        n_told, checked = 0, time.monotonic()
+        with closing(waiting.watch_run(self._database, self.settings, run)) as states:
+            for run in states:
+                for line in run.progress[n_told:]:
+                    progress(line)
+                n_told = len(run.progress)
+                if self._broker and run.state == "queued" and time.monotonic() - checked > _STALL_SECONDS:
+                    self._broker.check()
+                    log.warning("the refit has not started; is `keyx worker %s` running?", TRAIN.name)
+                    checked = time.monotonic()
+        return run
 
     def delete(self, ids: Iterable[str | int]) -> list[str]:
         """Remove documents' text, results and labels, and return the ids that were never stored."""
-        return self._intake.delete(_parse_ids(ids))
+        return self._intake.delete(parse_ids(ids))
 
     @property
     def broker_failed(self) -> bool:
@@ -138,12 +180,6 @@ class Client:
         causes = [f"nobody consumes {stage.queue}; start `keyx worker {stage.name}`" for stage in idle]
         return ", and ".join(causes) or "the workers may be busy with long documents or earlier ones"
 
-    def _wake(self, stage: Stage) -> None:
+    def _wake(self, role: Role) -> None:
         if self._broker:
-            self._broker.wake(stage)
-
-
-def _parse_ids(ids: Iterable[str | int]) -> list[str]:
-    if isinstance(ids, str):
-        raise InvalidOption("give a list of ids; put a single one in a list")
-    return list(dict.fromkeys(map(parse_id, ids)))
+            self._broker.wake(role)

@@ -1,14 +1,14 @@
 """A document as keyx accepts it. Every interface checks its records here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 
 import langcodes
 
-from keyx.errors import InvalidDocument
+from keyx.errors import InvalidDocument, InvalidOption
 
 MAX_ID_BYTES = 2_000  # A PostgreSQL index entry holds 2,704.
 MAX_TITLE_CHARS = 10_000
@@ -29,6 +29,10 @@ class Document:
     modified: datetime | None = None
     note: str | None = None  # Why its file gave no text, or only some. It becomes part of the result's reason.
 
+    @property
+    def size(self) -> int:
+        return len(self.title) + len(self.text)
+
 
 @dataclass(frozen=True, slots=True)
 class Deletion:
@@ -36,6 +40,10 @@ class Deletion:
 
     id: str
     modified: datetime | None = None
+
+    @property
+    def size(self) -> int:
+        return 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +88,12 @@ def parse_id(value: object) -> str:
     if len(value.encode()) > MAX_ID_BYTES:
         raise InvalidDocument(f"'id' is longer than the limit of {MAX_ID_BYTES:,} bytes")
     return value
+
+
+def parse_ids(values: Iterable[object]) -> list[str]:
+    if isinstance(values, str):
+        raise InvalidOption("give a list of ids; put a single one in a list")
+    return list(dict.fromkeys(map(parse_id, values)))
 
 
 def storable(text: str) -> str:

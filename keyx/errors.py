@@ -9,6 +9,14 @@ class InvalidDocument(KeyxError, ValueError):
     """A record is malformed, or past a stated limit."""
 
 
+class InvalidLabel(KeyxError, ValueError):
+    """A decision or a blocked phrase is malformed, or past a stated limit."""
+
+
+class NotFound(KeyxError, LookupError):
+    """No document, decision or model has that id or name."""
+
+
 class InvalidOption(KeyxError, ValueError):
     """An argument or a setting has a value that keyx cannot use."""
 

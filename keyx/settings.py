@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, field_validator
@@ -29,6 +29,12 @@ class Settings(BaseSettings):
     model: Path | None = None
     vocabulary: bool = True
     lease_seconds: float = Field(default=90, ge=1, le=86_400)
+    refit_schedule: str = "0 3 * * *"
+    refit_min_documents: int = Field(default=25, ge=1)
+    reprocess_on_promotion: bool = True
+    harvest_schedule: str = "off"
+    api_token: str | None = Field(default=None, repr=False)
+    log_format: Literal["text", "json"] = "text"
 
     @field_validator("home", "model")
     @classmethod

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from keyx.pipeline.stages import INTAKE, INTAKE_QUEUES, STAGES
+from keyx.pipeline.stages import INTAKE, INTAKE_QUEUES, QUEUED_ROLES
 from keyx.pipeline.supervisor import run_as_child
 from keyx.workers import resources
 from keyx.workers.app import app
@@ -15,7 +15,7 @@ def _work() -> None:
     app.conf.broker_transport_options = transport_options(resources.settings(), intake=role == INTAKE)
     worker = app.Worker(
         hostname=f"keyx-{role}-{os.getpid()}@{os.uname().nodename}",
-        queues=INTAKE_QUEUES if role == INTAKE else [STAGES[role].queue],
+        queues=INTAKE_QUEUES if role == INTAKE else [QUEUED_ROLES[role].queue],
         pool_cls="prefork",
         concurrency=int(processes),
         loglevel="WARNING",

@@ -26,8 +26,9 @@ for _name, _function in {
     "keyx.ingest": tasks.ingest,
     "keyx.backfill": tasks.backfill,
     "keyx.reprocess": tasks.reprocess,
+    "keyx.retrain": tasks.retrain,
     "keyx.refusal": tasks.refusal,
 }.items():
     app.task(name=_name, base=tasks.IntakeTask, bind=True, shared=False)(_function)
-app.task(name="keyx.stage", shared=False)(tasks.stage)
+app.task(name="keyx.wake", shared=False)(tasks.wake)
 signals.task_failure.connect(tasks.report_failure)

@@ -18,7 +18,7 @@ from kombu.exceptions import KombuError
 from redis import RedisError
 
 from keyx.errors import Unavailable
-from keyx.pipeline.stages import INGEST, Stage
+from keyx.pipeline.stages import INGEST, Role
 from keyx.settings import address
 from keyx.workers.config import TIMEOUTS
 
@@ -39,16 +39,16 @@ class Broker:
         self._paused_until = 0.0
         self.failed = False  # Whether a wake-up has gone unsent.
 
-    def wake(self, stage: Stage, window: int = WINDOW) -> None:
+    def wake(self, role: Role, window: int = WINDOW) -> None:
         """Never raises: the jobs are safe in the ledger, and each worker also wakes itself on a timer."""
         if time.monotonic() < self._paused_until:
             return
         try:
             with self._connection() as connection:
-                waiting = connection.default_channel.queue_declare(stage.queue).message_count
+                waiting = connection.default_channel.queue_declare(role.queue).message_count
                 # Two for one, so that the number of busy workers doubles with each round of batches.
                 for _ in range(min(2, window - waiting)):
-                    self._send(connection, "keyx.stage", stage.name, stage.queue)
+                    self._send(connection, "keyx.wake", role.name, role.queue)
         except Unavailable as error:
             log.warning("%s; what is stored will be extracted when it is back", error)
             self.failed = True

@@ -5,7 +5,7 @@ from typing import Any
 from kombu import Exchange, Queue
 
 from keyx.errors import InvalidOption
-from keyx.pipeline.stages import BACKFILL, INGEST, INTAKE_QUEUES, STAGES
+from keyx.pipeline.stages import BACKFILL, INGEST, INTAKE_QUEUES, QUEUED_ROLES
 from keyx.settings import Settings
 
 TIMEOUTS = {"socket_timeout": 4, "socket_connect_timeout": 4, "socket_keepalive": True}
@@ -37,7 +37,7 @@ def transport_options(settings: Settings, *, intake: bool) -> dict[str, Any]:
 
 
 def celery_config(settings: Settings) -> dict[str, Any]:
-    queues = [*INTAKE_QUEUES, *(stage.queue for stage in STAGES.values())]
+    queues = [*INTAKE_QUEUES, *(role.queue for role in QUEUED_ROLES.values())]
     return {
         # These two outrank CELERY_BROKER_URL, which may be set for another application.
         "broker_read_url": broker_url(settings),
@@ -52,6 +52,7 @@ def celery_config(settings: Settings) -> dict[str, Any]:
         "task_queues": [Queue(name, Exchange(name), name) for name in queues],
         "task_default_queue": INGEST,
         "task_routes": {BACKFILL: {"queue": BACKFILL}},
+        "beat_scheduler": "keyx.workers.beat:Scheduler",
         "worker_consumer": "keyx.workers.consumer:Consumer",
         "worker_prefetch_multiplier": 1,
         "worker_cancel_long_running_tasks_on_connection_loss": False,

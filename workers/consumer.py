@@ -13,7 +13,7 @@ from celery.worker import consumer, loops
 from kombu import Message
 
 from keyx.errors import Unavailable
-from keyx.pipeline.stages import STAGES
+from keyx.pipeline.stages import QUEUED_ROLES
 from keyx.workers import resources
 
 _TICK_SECONDS = 1
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Ticker(bootsteps.StartStopStep):  # type: ignore[misc]
-    """Puts a message in each empty stage queue. Its task sweeps and claims, so Redis may lose all the others."""
+    """Puts a message in each empty queue but intake's. Its task sweeps and claims, so Redis may lose all the others."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
     _timer: Any = None
@@ -37,9 +37,9 @@ class Ticker(bootsteps.StartStopStep):  # type: ignore[misc]
             self._timer.cancel()
 
     def _tick(self, parent: consumer.Consumer) -> None:
-        for stage in STAGES.values():
-            if parent.task_consumer.consuming_from(stage.queue):
-                resources.broker().wake(stage, window=1)
+        for role in QUEUED_ROLES.values():
+            if parent.task_consumer.consuming_from(role.queue):
+                resources.broker().wake(role, window=1)
 
 
 class Consumer(consumer.Consumer):  # type: ignore[misc]

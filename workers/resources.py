@@ -2,8 +2,10 @@
 
 from functools import cache
 
+from keyx.pipeline.chores import Attendant
 from keyx.pipeline.intake import Intake
 from keyx.pipeline.runner import Runner
+from keyx.pipeline.stages import Chore
 from keyx.settings import load_settings
 from keyx.store.database import Database
 from keyx.workers.broker import Broker
@@ -30,3 +32,8 @@ def intake() -> Intake:
 @cache
 def runner() -> Runner:
     return Runner(database(), settings(), dedicated=True)
+
+
+@cache
+def attendant(chore: Chore) -> Attendant:
+    return Attendant(database(), settings(), chore)

@@ -9,14 +9,16 @@ from keyx.bundles import model_names
 from keyx.errors import InvalidOption
 from keyx.pipeline import local
 from keyx.pipeline.devices import on_gpu, settle_device
-from keyx.pipeline.stages import INTAKE, STAGES, Stage, needed_stages
+from keyx.pipeline.registry import can_train, check_trainable
+from keyx.pipeline.stages import BEAT, CHORES, HARVEST, INTAKE, STAGES, TRAIN, Stage, needed_stages
 from keyx.pipeline.supervisor import Supervisor, cores, exit_on
 from keyx.settings import Settings
 from keyx.store import jobs
 from keyx.store.database import Database
+from keyx.workers.beat import timetable
 from keyx.workers.broker import Broker
 
-ROLES = (INTAKE, *STAGES)
+ROLES = (INTAKE, *STAGES, *CHORES, BEAT)
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ def run_workers(settings: Settings, roles: Sequence[str], concurrency: int | Non
     stages = [stage for stage in STAGES.values() if stage.name in roles] if roles else needed
     settled = settle_device(settings, stages)
     commands = role_commands(settled, stages, INTAKE in roles or not roles, concurrency or cores())
+    commands |= _chore_commands(settings, roles or _default_chores(settings))
     exit_on(signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
     with Supervisor(commands, settled) as supervisor:
         log.info("running %s on %s", ", ".join(commands), database.name)
@@ -50,6 +53,27 @@ def _check_roles(settings: Settings, roles: Sequence[str]) -> None:
             raise InvalidOption(f"there is no role {role!r}; the roles are {', '.join(ROLES)}")
     if INTAKE in roles and not settings.broker_url:
         raise InvalidOption("the intake role reads Celery messages, and so needs KEYX_BROKER_URL")
+    if TRAIN.name in roles:
+        check_trainable()
+    timetable(settings)
+
+
+def _default_chores(settings: Settings) -> list[str]:
+    scheduled = timetable(settings)
+    if not (trains := can_train()):
+        log.warning("no train role here, so no refits: it needs torch, from pip install '.[train]'")
+    wanted = {TRAIN.name: trains, HARVEST.name: HARVEST.name in scheduled}
+    chores = [name for name, is_wanted in wanted.items() if is_wanted]
+    return chores + [BEAT] * any(name in scheduled for name in chores)
+
+
+def _chore_commands(settings: Settings, roles: Sequence[str]) -> dict[str, list[str]]:
+    commands = {
+        name: ["keyx.workers", name, "1"] if settings.broker_url else ["keyx.pipeline.local", name]
+        for name in CHORES
+        if name in roles
+    }
+    return commands | ({BEAT: ["keyx.workers.beat"]} if BEAT in roles else {})
 
 
 def role_commands(settled: Settings, stages: Sequence[Stage], intake: bool, concurrency: int) -> dict[str, list[str]]:

@@ -7,11 +7,13 @@ from typing import Any
 from celery import Task
 
 from keyx.documents import parse_id
-from keyx.errors import InvalidDocument
+from keyx.errors import InvalidDocument, InvalidOption, KeyxError
 from keyx.pipeline.outages import patiently
-from keyx.pipeline.stages import STAGES
-from keyx.store import refusals
+from keyx.pipeline.stages import CHORES, STAGES, TRAIN
+from keyx.store import refusals, runs
 from keyx.workers import resources
+
+_FILTERS = ("selection", "model", "language", "state")
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ class IntakeTask(Task):  # type: ignore[misc]
     reject_on_worker_lost = True  # For when that retry cannot be sent.
     max_retries = 5
     default_retry_delay = 0
-    throws = (InvalidDocument,)
+    throws = (InvalidDocument, InvalidOption)
 
     @property
     def source(self) -> str:
@@ -35,7 +37,7 @@ def report_failure(sender: Task, task_id: str, exception: BaseException, **_: ob
     """For `task_failure`, which also fires in the main process when a message has killed its last child."""
     if isinstance(sender, IntakeTask) and sender.name != "keyx.refusal":
         cause = str(exception).partition("\n")[0]
-        reason = cause if isinstance(exception, InvalidDocument) else f"{type(exception).__name__}: {cause}"
+        reason = cause if isinstance(exception, KeyxError) else f"{type(exception).__name__}: {cause}"
         resources.broker().report(f"{sender.name} message {task_id}", reason)
 
 
@@ -48,6 +50,9 @@ def backfill(task: IntakeTask, documents: object) -> None:
 
 
 def reprocess(task: IntakeTask, ids: object) -> None:
+    if isinstance(ids, Mapping):
+        _reprocess_selection(ids)
+        return
     positions, refused = {}, {}
     for index, value in enumerate(_listed(ids, "ids")):
         try:
@@ -65,9 +70,24 @@ def refusal(task: IntakeTask, reasons: Mapping[str, str]) -> None:
     patiently(lambda: refusals.record(resources.database(), reasons))
 
 
-def stage(name: str) -> None:
+def retrain(task: IntakeTask) -> None:
+    patiently(lambda: runs.request(resources.database(), TRAIN.name, {}))
+    resources.broker().wake(TRAIN)
+
+
+def wake(name: str) -> None:
+    if name in CHORES:
+        resources.attendant(CHORES[name]).look()
+        return
     for busy in resources.runner().run(STAGES[name]):
         resources.broker().wake(busy)
+
+
+def _reprocess_selection(filters: Mapping[str, Any]) -> None:
+    # An empty or misspelt filter must not come to mean every document.
+    if not filters or None in filters.values() or not filters.keys() <= set(_FILTERS):
+        raise InvalidOption(f"a selection gives a value for one or more of: {', '.join(_FILTERS)}")
+    patiently(lambda: resources.intake().reprocess_selection(**filters))
 
 
 def _submit(task: IntakeTask, documents: object, *, bulk: bool) -> None:

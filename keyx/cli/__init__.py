@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from keyx.cli import labels, models
 from keyx.cli.extraction import evaluate, extract
 from keyx.cli.messages import tell
 from keyx.cli.service import register
@@ -36,6 +37,9 @@ def _keyx(
 for _command in (extract, train, evaluate):
     app.command()(_command)
 register(app)
+app.command()(models.retrain)
+app.add_typer(labels.app, name="labels")
+app.add_typer(models.app, name="models")
 
 
 def main() -> None:

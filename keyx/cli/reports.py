@@ -47,6 +47,11 @@ def _lines(report: "Status") -> Iterator[str]:
     yield f"Documents: {report.documents:,} ({', '.join(f'{n:,} {state}' for state, n in report.states.items())})"
     for model, count in sorted(report.models.items()):
         yield f"Model {model}: {count:,}"
+    yield f"Active models: {', '.join(report.active_models.values())}"
+    for run in report.latest_runs:
+        yield f"Last {run.kind} run: {run.state}, queued {run.queued_at:%Y-%m-%d %H:%M:%S} UTC"
+        notes = [*run.outcomes, run.failure, *(run.progress[-1:] if run.state == "running" else ())]
+        yield from (f"  {note}" for note in notes if note)
     for name, queue in report.queues.items():
         oldest = "" if queue.oldest_seconds is None else f"; the oldest has waited {queue.oldest_seconds:,.0f} s"
         yield f"Queue {name}: {queue.live:,} live and {queue.bulk:,} bulk waiting, {queue.running:,} running{oldest}"

@@ -19,7 +19,8 @@ def register(app: typer.Typer) -> None:
 
 def worker(
     roles: Annotated[
-        list[str] | None, typer.Argument(metavar="[ROLE]", help="intake, cpu or gpu. Default: all.")
+        list[str] | None,
+        typer.Argument(metavar="[ROLE]", help="intake, cpu, gpu, train, harvest or beat. Default: all."),
     ] = None,
     concurrency: Annotated[
         int | None,

@@ -1,7 +1,6 @@
 """Commands that change what is stored."""
 
 import os
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,7 +8,9 @@ import typer
 import keyx
 from keyx.cli.messages import tell
 from keyx.cli.options import Paths
+from keyx.cli.progress import wait_for_documents
 from keyx.cli.reading import Reading
+from keyx.results import State
 
 if TYPE_CHECKING:
     from keyx.client import Client
@@ -25,6 +26,7 @@ _EFFECTS: "dict[Effect, str]" = {
     "unchanged": "unchanged",
     "outdated": "ignored as older than what is stored",
     "repeated": "repeating an id",
+    "deleted": "deleted at their source",
 }
 
 
@@ -49,15 +51,24 @@ def reprocess(
     stale: Annotated[bool, typer.Option("--stale", help="Those that lack the present model or its tagger.")] = False,
     failed: Annotated[bool, typer.Option("--failed", help="Those that failed.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="Every document.")] = False,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Those whose result is this model's.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="L", help="Those in this language.")] = None,
+    state: Annotated[State | None, typer.Option(help="Those in this state.")] = None,
     wait: Wait = False,
 ) -> None:
     """Queue documents again. Their old keyphrases stay readable meanwhile."""
-    if sum(map(bool, (ids, stale, failed, everything))) != 1:
-        raise typer.BadParameter("give either ids or one of --stale, --failed and --all")
+    is_filtered = (model, language, state) != (None, None, None)
+    if sum(map(bool, (ids, stale, failed, everything or (is_filtered and not stale and not failed)))) != 1:
+        raise typer.BadParameter(
+            "give either ids or one of --stale, --failed and --all, or --model, --language, --state"
+        )
     selection: Selection = "stale" if stale else "failed" if failed else "all"
     with keyx.Client() as client:
         unknown = client.reprocess(stored_id(client, given) for given in ids) if ids else []
-        count = len(set(ids)) - len(unknown) if ids else client.reprocess_selection(selection)
+        if ids:
+            count = len(set(ids)) - len(unknown)
+        else:
+            count = client.reprocess_selection(selection, model=model, language=language, state=state)
         _finish(client, f"Documents queued: {count:,}", wait=wait, bulk=not ids)
     exit_if_unknown(unknown)
 
@@ -86,20 +97,5 @@ def _finish(client: "Client", summary: str, *, wait: bool, bulk: bool) -> None:
     if client.broker_failed:
         raise typer.Exit(1)  # The client has said why.
     tell(summary)
-    if not wait:
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Extracting", total=None)
-
-        def advance(left: int) -> None:
-            total = max(bar.tasks[0].total or 0, left)
-            bar.update(task, total=total, completed=total - left)
-
-        failures = client.wait(bulk=bulk, progress=advance)
-    if failures:
-        tell(f"keyx: documents that failed: {failures:,}; `keyx status` says why")
+    if wait and wait_for_documents(client, bulk=bulk):
         raise typer.Exit(1)

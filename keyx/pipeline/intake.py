@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Literal
+from typing import Literal, get_args
 
-from keyx.batching import batches
-from keyx.documents import Document, parse_document
+from keyx.batching import batches, chunks
+from keyx.documents import Deletion, Document, language_code, parse_document, storable
 from keyx.errors import InvalidDocument, InvalidOption
-from keyx.pipeline.stages import FIRST, Stage
+from keyx.pipeline.catalog import Catalog
+from keyx.pipeline.stages import FIRST, Role
+from keyx.results import State
 from keyx.settings import Settings
 from keyx.store import documents, jobs
 from keyx.store.database import Database
 from keyx.store.deliveries import Effect
-from keyx.store.results import is_stale
+from keyx.store.results import having, is_stale
 from keyx.store.tables import BULK, LIVE, has_failed
 
 Selection = Literal["stale", "failed", "all"]
@@ -36,7 +37,7 @@ class Receipt:
 class Intake:
     database: Database
     settings: Settings
-    wake: Callable[[Stage], None]  # Called after each commit that made jobs. It must not raise.
+    wake: Callable[[Role], None]  # Called after each commit that made jobs. It must not raise.
 
     def submit(self, records: Iterable[object], *, bulk: bool) -> Receipt:
         receipt = Receipt()
@@ -50,23 +51,30 @@ class Intake:
     def reprocess(self, ids: Iterable[str]) -> list[str]:
         """Queue documents again as live work. Returns the ids that no document has."""
         unknown = []
-        for chunk in _chunks(ids):
+        for chunk in chunks(ids, _BATCH_DOCUMENTS):
             found = jobs.requeue_ids(self.database, chunk, FIRST.name, LIVE)
             unknown += [id_ for id_ in chunk if id_ not in found]
             if found:
                 self.wake(FIRST)
         return unknown
 
-    def reprocess_selection(self, selection: Selection) -> int:
-        """Queue documents again as bulk work, and count them."""
-        from keyx.bundles import model_names, tagger_languages
-
-        if selection not in ("stale", "failed", "all"):
+    def reprocess_selection(
+        self, selection: object = "all", *, model: object = None, language: object = None, state: object = None
+    ) -> int:
+        """Queue documents again as bulk work, and count them. Each filter narrows the selection."""
+        if selection not in get_args(Selection):
             raise InvalidOption(f"the selection is 'stale', 'failed' or 'all', not {selection!r}")
-        conditions = [has_failed] if selection == "failed" else []
+        if state is not None and state not in get_args(State):
+            raise InvalidOption(f"the state is one of {', '.join(get_args(State))}, not {state!r}")
+        if model is not None and (not isinstance(model, str) or storable(model) != model):
+            raise InvalidOption(f"the model is a name such as `keyx models list` shows, not {model!r}")
+        code = language_code(language) if isinstance(language, str) else None
+        if language is not None and not code:
+            raise InvalidOption(f"{language!r} is not a language code such as en or es")
+        conditions = having(model=model, language=code, state=state) + [has_failed] * (selection == "failed")
         if selection == "stale":
-            tagged = tagger_languages(self.settings.model) if self.settings.mode == "full" else set()
-            conditions = [is_stale(model_names(self.settings.model), tagged)]
+            catalog = Catalog.read(self.database, self.settings)
+            conditions.append(is_stale(catalog.names, catalog.tagged if self.settings.mode == "full" else ()))
         total = 0
         for count in jobs.requeue_all(self.database, FIRST.name, *conditions):
             total += count
@@ -76,21 +84,16 @@ class Intake:
     def delete(self, ids: Iterable[str]) -> list[str]:
         """Returns the ids that no document ever had."""
         unknown = []
-        for chunk in _chunks(ids):
-            found = documents.delete(self.database, chunk)
+        for chunk in chunks(ids, _BATCH_DOCUMENTS):
+            found = documents.ever_stored(self.database, chunk)
+            documents.save(self.database, [Deletion(id_) for id_ in found], FIRST.name, LIVE)
             unknown += [id_ for id_ in chunk if id_ not in found]
         return unknown
 
 
-def _parse(records: Iterable[object], refused: dict[int, str]) -> Iterator[Document]:
+def _parse(records: Iterable[object], refused: dict[int, str]) -> Iterator[Document | Deletion]:
     for index, record in enumerate(records):
         try:
-            yield parse_document(record)
+            yield record if isinstance(record, Deletion) else parse_document(record)
         except InvalidDocument as error:
             refused[index] = str(error)
-
-
-def _chunks(ids: Iterable[str]) -> Iterator[list[str]]:
-    remaining = iter(ids)
-    while chunk := list(islice(remaining, _BATCH_DOCUMENTS)):
-        yield chunk

@@ -1,18 +1,20 @@
-"""A worker that needs no broker, because it asks the ledger itself: `python -m keyx.pipeline.local STAGE...`."""
+"""A worker that needs no broker, because it asks the ledger itself: `python -m keyx.pipeline.local ROLE...`."""
 
 import signal
 import sys
 import time
 from collections.abc import Sequence
 
+from keyx.pipeline.chores import Attendant
 from keyx.pipeline.devices import on_gpu
 from keyx.pipeline.runner import Runner
-from keyx.pipeline.stages import STAGES, Stage
+from keyx.pipeline.stages import CHORES, STAGES, Stage
 from keyx.pipeline.supervisor import exit_on, run_as_child
 from keyx.settings import Settings, load_settings
 from keyx.store.database import Database
 
 _IDLE_SECONDS = 0.1
+_CHORE_SECONDS = 1
 
 
 def commands(stages: Sequence[Stage], settled: Settings, concurrency: int) -> dict[str, list[str]]:
@@ -26,6 +28,11 @@ def commands(stages: Sequence[Stage], settled: Settings, concurrency: int) -> di
 def _work() -> None:
     exit_on(signal.SIGTERM, signal.SIGQUIT, signal.SIGINT)
     settings = load_settings()
+    if chore := CHORES.get(sys.argv[1]):
+        attendant = Attendant(Database(settings), settings, chore)
+        while True:
+            attendant.look()
+            time.sleep(_CHORE_SECONDS)
     runner = Runner(Database(settings), settings, dedicated=True)
     stages = [STAGES[name] for name in sys.argv[1:]]
     while True:

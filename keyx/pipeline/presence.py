@@ -9,9 +9,9 @@ from typing import NoReturn
 
 from keyx.errors import Unavailable
 from keyx.pipeline import holders
-from keyx.pipeline.stages import INTAKE_QUEUES, needed_stages
+from keyx.pipeline.stages import CHORES, INTAKE_QUEUES, needed_stages
 from keyx.settings import Settings
-from keyx.store import jobs, workers
+from keyx.store import jobs, runs, workers
 from keyx.store.database import Database
 from keyx.store.workers import Worker
 
@@ -38,5 +38,8 @@ def live_workers(database: Database) -> list[Worker]:
 def unconsumed_queues(database: Database, settings: Settings, live: list[Worker]) -> list[str]:
     """The queues that these settings need and none of these workers reads."""
     needed = [stage.queue for stage in needed_stages(settings.mode, jobs.occupied_stages(database))]
+    with database.read() as connection:
+        latest = {chore.queue: runs.latest(connection, chore.name) for chore in CHORES.values()}
+    needed += [queue for queue, run in latest.items() if run and run.state == "queued"]
     consumed = {queue for worker in live for queue in worker.queues}
     return [queue for queue in (INTAKE_QUEUES if settings.broker_url else []) + needed if queue not in consumed]

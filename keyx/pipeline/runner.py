@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from keyx.documents import Document
 from keyx.errors import InvalidModel, Unavailable
@@ -13,30 +13,24 @@ from keyx.pipeline import holders, presence
 from keyx.pipeline.devices import real_device
 from keyx.pipeline.limits import TooSlow, time_limits
 from keyx.pipeline.outages import patiently
-from keyx.pipeline.stages import STAGES, Stage
-from keyx.results import Mode, Result
+from keyx.pipeline.serving import Serving, follow
+from keyx.pipeline.stages import FIRST, STAGES, Stage
+from keyx.results import Result
 from keyx.settings import Settings
-from keyx.store import jobs, leases
+from keyx.store import jobs, leases, passes
 from keyx.store.database import Database
 from keyx.store.leases import Lease
+from keyx.store.pruning import prune
 from keyx.store.results import STORED_KEYPHRASES
-
-if TYPE_CHECKING:
-    from keyx.extractor import Extractor
 
 T = TypeVar("T")
 _SWEEP_SECONDS = 1
+_PRUNE_SECONDS = 600
 # After an outage, workers that waited with finished batches get this long to commit before their leases are judged.
 _GRACE_SECONDS = 5
 _MAX_REASON_CHARS = 300
 
 log = logging.getLogger(__name__)
-
-
-def load_extractor(settings: Settings, mode: Mode) -> "Extractor":
-    from keyx.extractor import Extractor
-
-    return Extractor.load(settings.model, mode, settings.device, vocabulary=settings.vocabulary)
 
 
 class Runner:
@@ -46,21 +40,19 @@ class Runner:
         self._database = database
         self._settings = settings
         self._dedicated = dedicated
-        self._extractors: dict[str, Extractor] = {}
-        self._onward: dict[str, set[str]] = {}
+        self._serving: dict[str, Serving] = {}
         self._devices: dict[str, str] = {}
-        self._next_sweep = 0.0
+        self._next_sweep = self._next_pruning = 0.0
 
     def run(self, stage: Stage) -> list[Stage]:
         """Do one batch, if there is one. Returns the stages that may have work now."""
         self._insist(self._sweep)
-        if stage.name not in self._extractors:
-            # A worker loads even with nothing to do, so that the first deposit does not wait for it.
-            if not self._dedicated and not jobs.any_waiting(self._database, stage.name):
-                return []
-            self._load(stage)
-        models = self._extractors[stage.name].models
-        lease = Lease(stage.name, self._settings.lease_seconds, holders.this_process(), stage.lease_chars)
+        # A worker loads even with nothing to do, so that the first deposit does not wait for it.
+        if not self._dedicated and not jobs.any_waiting(self._database, stage.name):
+            return []
+        serving = self._insist(lambda: self._load(stage))
+        models, generation = serving.extractor.models, serving.catalog.generation
+        lease = Lease(stage.name, self._settings.lease_seconds, holders.this_process(), stage.lease_chars, generation)
         try:
             batch, more = self._insist(
                 lambda: leases.claim(self._database, lease, stage.max_documents, stage.max_chars)
@@ -69,7 +61,10 @@ class Runner:
                 return []
             try:
                 found = self._extract(stage, batch, lease.seconds_for(batch))
-                self._insist(lambda: leases.commit(self._database, lease, found, stage.mode, models, stage.then))
+                if not self._insist(
+                    lambda: leases.commit(self._database, lease, found, stage.mode, models, stage.then)
+                ):
+                    return [stage]  # The active model may have changed.
             except (InvalidModel, Unavailable):
                 raise
             except (Exception, TooSlow) as error:
@@ -86,22 +81,23 @@ class Runner:
         scored = any(result.state == "scored" for result in found.values())
         return ([stage] if more else []) + ([STAGES[stage.then]] if stage.then and scored else [])
 
-    def _load(self, stage: Stage) -> None:
+    def _load(self, stage: Stage) -> Serving:
         """Before any claim, so that no document is charged for a device that cannot be had."""
-        from keyx.bundles import tagger_languages
-
-        goes_on = stage.then and self._settings.mode == "full"
-        self._onward[stage.name] = tagger_languages(self._settings.model) if goes_on else set()
-        extractor = load_extractor(self._settings, stage.mode)
-        self._devices[stage.name] = real_device(extractor, self._settings.device) if stage.tags else "cpu"
-        self._extractors[stage.name] = extractor
-        if self._dedicated:
+        before = self._serving.get(stage.name)
+        serving = follow(before, self._database, self._settings, stage.mode)
+        if serving is not before:
+            self._devices[stage.name] = real_device(serving.extractor, self._settings.device) if stage.tags else "cpu"
+            self._serving[stage.name] = serving
+        if self._dedicated and not before:
+            serving.extractor.devices()  # Or the first deposit in each language would wait for its model.
             presence.announce(self._database, stage.name, [stage.queue], self._devices[stage.name])
+        return serving
 
     def _extract(self, stage: Stage, batch: Mapping[int, Document], seconds: float) -> dict[int, Result]:
+        serving = self._serving[stage.name]
         with time_limits(seconds) if self._dedicated else nullcontext():
-            results = self._extractors[stage.name].extract(list(batch.values()), top=STORED_KEYPHRASES)
-        onward = self._onward[stage.name]
+            results = serving.extractor.extract(list(batch.values()), top=STORED_KEYPHRASES)
+        onward = serving.catalog.tagged if stage.then and self._settings.mode == "full" else ()
         return {
             # Also where the scorer found no phrase, since the tagger may.
             number: replace(result, state="scored") if result.model and result.language in onward else result
@@ -121,7 +117,11 @@ class Runner:
         if time.monotonic() >= self._next_sweep:
             if count := leases.sweep(self._database, holders.is_gone):
                 log.warning("took back %d documents from a worker that died or stopped answering", count)
+            passes.advance(self._database, FIRST.name)
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+        if time.monotonic() >= self._next_pruning:
+            prune(self._database)
+            self._next_pruning = time.monotonic() + _PRUNE_SECONDS
 
     def _insist(self, action: Callable[[], T]) -> T:
         def attempt() -> T:

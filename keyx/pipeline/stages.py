@@ -8,18 +8,29 @@ from keyx.results import Mode
 
 
 @dataclass(frozen=True, slots=True)
-class Stage:
-    name: str  # Also its worker role.
+class Role:
+    name: str
+
+    @property
+    def queue(self) -> str:
+        return f"keyx.{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Chore(Role):
+    """Long work that is no one document's. It runs in a process of its own, one run at a time."""
+
+    module: str  # Whose `work(assignment)` does it
+
+
+@dataclass(frozen=True, slots=True)
+class Stage(Role):
     mode: Mode
     # A deposit waits for the batch in hand, so a batch takes a fraction of a second.
     max_documents: int = 250
     max_chars: int = 500_000
     lease_chars: int = MAX_TEXT_CHARS  # A longer document gets a longer lease, in proportion.
     then: str | None = None  # Where a document goes next in `full` mode, if its language has a tagger.
-
-    @property
-    def queue(self) -> str:
-        return f"keyx.{self.name}"
 
     @property
     def tags(self) -> bool:
@@ -29,6 +40,11 @@ class Stage:
 
 FIRST = Stage("cpu", mode="fast", then="gpu")
 STAGES = {stage.name: stage for stage in [FIRST, Stage("gpu", mode="full", max_chars=250_000, lease_chars=2_000_000)]}
+
+TRAIN, HARVEST = Chore("train", "keyx.pipeline.refitting"), Chore("harvest", "keyx.pipeline.harvest")
+CHORES = {chore.name: chore for chore in (TRAIN, HARVEST)}
+QUEUED_ROLES: dict[str, Role] = {**STAGES, **CHORES}
+BEAT = "beat"  # Asks for chores on their schedules.
 
 # The role that comes before the stages where there is a broker, and its queues in order of priority.
 INTAKE = "intake"

@@ -28,7 +28,7 @@ class Supervisor:
 
     def __init__(self, commands: Mapping[str, Sequence[str]], settings: Settings) -> None:
         self._commands = commands
-        self._environment = {**os.environ, **_ONE_THREAD, **settings.as_environment()}
+        self._settings = settings
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._started: dict[str, float] = {}
 
@@ -56,17 +56,21 @@ class Supervisor:
                 log.warning("the %s worker ended with status %d; starting another", name, child.returncode)
                 self._forget(name)
             self._started[name] = time.monotonic()
-            # Its own session keeps the terminal's Ctrl-C for this process, which then stops each child in order.
-            self._children[name] = subprocess.Popen(
-                [sys.executable, "-P", "-m", *command],
-                env=self._environment,
-                stdin=subprocess.PIPE,
-                start_new_session=True,
-            )
+            self._children[name] = spawn(command, self._settings)
 
     def _forget(self, name: str) -> None:
         if lifeline := self._children.pop(name).stdin:
             lifeline.close()
+
+
+def spawn(command: Sequence[str], settings: Settings) -> subprocess.Popen[bytes]:
+    # Its own session keeps the terminal's Ctrl-C for this process, which then stops each child in order.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", *command],
+        env={**os.environ, **_ONE_THREAD, **settings.as_environment()},
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+    )
 
 
 def run_as_child(work: Callable[[], object]) -> None:

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Generator
+from contextlib import closing
 
 from keyx.pipeline import local
+from keyx.pipeline.chores import attend
 from keyx.pipeline.devices import settle_device
 from keyx.pipeline.runner import Runner
-from keyx.pipeline.stages import Stage, needed_stages
+from keyx.pipeline.stages import CHORES, Stage, needed_stages
 from keyx.pipeline.supervisor import Supervisor, cores
 from keyx.settings import Settings
-from keyx.store import jobs
+from keyx.store import jobs, runs
 from keyx.store.database import Database
 from keyx.store.tables import BULK
 
@@ -49,6 +51,16 @@ def work_off(database: Database, settings: Settings, runner: Runner) -> Generato
                     break  # A run in another mode shares the database.
                 supervisor.tend()
                 yield backlog
+
+
+def watch_run(database: Database, settings: Settings, run: runs.Run) -> Generator[runs.Run, None, None]:
+    """Yield a run as it goes on, and last as it ended. With no broker, do it here if no worker does."""
+    while not run.finished_at:
+        if not settings.broker_url:
+            with closing(attend(database, settings, CHORES[run.kind])) as attending:
+                yield from (runs.read(database, run.number) or run for _ in attending)
+        time.sleep(_POLL_SECONDS)
+        yield (run := runs.read(database, run.number) or run)
 
 
 def _fits_in_process(backlog: jobs.Backlog, stages: list[Stage], settings: Settings) -> bool:

@@ -4,16 +4,29 @@ import io
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from sqlalchemy import JSON, Column, Connection, Insert, Table, Text, delete
+from sqlalchemy import JSON, Column, ColumnElement, Connection, Dialect, Insert, Table, Text, bindparam, delete
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.types import UserDefinedType
 
 from keyx.store.engines import to_json
+
+
+def among(column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
+    """`IN`, with the numbers written out: binding each of a batch's costs more than the database's work on it."""
+    return column.bool_op("IN")(bindparam(None, numbers, _Numbers(), literal_execute=True))
+
+
+class _Numbers(UserDefinedType[Collection[int]]):
+    cache_ok = True
+
+    def literal_processor(self, dialect: Dialect) -> Any:
+        return lambda numbers: f"({','.join([f'{number:d}' for number in numbers]) or 'NULL'})"
 
 
 def remove(connection: Connection, numbers: Collection[int], *tables: Table) -> None:
     """Delete these documents' rows from each table."""
     for table in tables if numbers else ():
-        connection.execute(delete(table).where(table.c.document.in_(numbers)))
+        connection.execute(delete(table).where(among(table.c.document, numbers)))
 
 
 def append(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

@@ -13,6 +13,8 @@ from keyx.settings import Settings, address
 from keyx.store import schema
 from keyx.store.engines import READ_ONLY, open_engine
 
+__all__ = ["Connection", "Database", "clock"]
+
 
 class Database:
     """Connects on first use. Safe to share between threads and across a fork."""

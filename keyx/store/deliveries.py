@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from keyx.documents import Document
+from keyx.documents import Deletion, Document
 
-Effect = Literal["new", "changed", "relabelled", "unchanged", "outdated", "repeated"]
+Effect = Literal["new", "changed", "relabelled", "unchanged", "outdated", "repeated", "deleted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,29 +18,31 @@ class Version:
     digest: str | None = None  # None: never seen, or deleted.
     modified: datetime | None = None
     labels: tuple[str, ...] = ()
-    source: Document | None = None  # The last delivery that was accepted.
+    source: Document | None = None  # The last delivery that was accepted, unless that deleted it.
 
 
-def deliver(stored: Version, deliveries: Sequence[Document]) -> tuple[Version, Effect]:
+def deliver(stored: Version, deliveries: Sequence[Document | Deletion], now: datetime) -> tuple[Version, Effect]:
     """Apply deliveries in order. The effect compares the end with the start, so a replayed batch changes nothing."""
     version = stored
-    for document in deliveries:
-        if not _outdated(document, version):
-            version = replace(
-                version,
-                digest=_digest(document),
-                modified=document.modified or version.modified,
-                labels=version.labels if document.keyphrases is None else document.keyphrases,
-                source=document,
-            )
+    for item in deliveries:
+        if _outdated(item, version):
+            continue
+        if isinstance(item, Deletion):
+            # A source whose clock runs ahead must not bring the document back by sending it again.
+            version = Version(modified=item.modified or max(now, version.modified or now))
+        else:
+            labels = version.labels if item.keyphrases is None else item.keyphrases
+            version = Version(_digest(item), item.modified or version.modified, labels, item)
     if version is stored:
         return version, "outdated"
+    if not version.digest:
+        return version, "deleted"
     if version.digest != stored.digest:
         return version, "changed" if stored.digest else "new"
     return version, "unchanged" if version.labels == stored.labels else "relabelled"
 
 
-def _outdated(document: Document, version: Version) -> bool:
+def _outdated(document: Document | Deletion, version: Version) -> bool:
     if document.modified is None or version.modified is None:
         return False
     # Many sources stamp by the day, so a tie lets an edit through. It does not undo a deletion.
@@ -49,5 +51,5 @@ def _outdated(document: Document, version: Version) -> bool:
 
 def _digest(document: Document) -> str:
     # Stored text holds no NUL, so the parts cannot run into each other.
-    content = "\0".join((document.language or "", document.title, document.text))
+    content = "\0".join((document.language or "", document.title, document.text, document.note or ""))
     return hashlib.sha256(content.encode()).hexdigest()[:32]

@@ -29,7 +29,11 @@ def enqueue(connection: Connection, sizes: Mapping[int, int], stage: str, priori
     """Give locked documents a new job. It voids any lease on the old one, and keeps that one's place if better."""
     if not sizes:
         return
-    old = delete(jobs).where(jobs.c.document.in_(sizes)).returning(jobs.c.document, jobs.c.priority, jobs.c.queued_at)
+    old = (
+        delete(jobs)
+        .where(bulk.among(jobs.c.document, sizes))
+        .returning(jobs.c.document, jobs.c.priority, jobs.c.queued_at)
+    )
     places = {number: (min(was, priority), since) for number, was, since in connection.execute(old)}
     rows = [(n, stage, *places.get(n, (priority, now)), size, 0, None, None, None) for n, size in sizes.items()]
     bulk.append(connection, jobs, rows)
@@ -38,7 +42,7 @@ def enqueue(connection: Connection, sizes: Mapping[int, int], stage: str, priori
 def hasten(connection: Connection, numbers: Collection[int], priority: int) -> None:
     """A deposit does not wait behind a backfill just because the backfill holds it too."""
     if numbers and priority < BULK:
-        later = update(jobs).where(jobs.c.document.in_(numbers), jobs.c.priority > priority)
+        later = update(jobs).where(bulk.among(jobs.c.document, numbers), jobs.c.priority > priority)
         connection.execute(later.values(priority=priority))
 
 
@@ -60,9 +64,13 @@ def requeue_all(database: Database, stage: str, *conditions: ColumnElement[bool]
             numbers = connection.scalars(chosen.where(results.c.document > last)).all()
             if not numbers:
                 return
-            count = len(_requeue(connection, documents.c.number.in_(numbers), stage, BULK))
+            count = requeue_numbers(connection, numbers, stage)
         last = numbers[-1]
         yield count
+
+
+def requeue_numbers(connection: Connection, numbers: Collection[int], stage: str) -> int:
+    return len(_requeue(connection, bulk.among(documents.c.number, numbers), stage, BULK))
 
 
 def backlog(database: Database, until: datetime, priority: int) -> Backlog:
@@ -90,6 +98,6 @@ def _requeue(connection: Connection, which: ColumnElement[bool], stage: str, pri
     now = clock(connection)
     # The keyphrases stay, and are readable until new ones replace them.
     queued = update(results).values(state="queued", reason=None, changed_at=now)
-    connection.execute(queued.where(results.c.document.in_(sizes)))
+    connection.execute(queued.where(bulk.among(results.c.document, sizes)))
     enqueue(connection, sizes, stage, priority, now)
     return {row.id for row in rows}

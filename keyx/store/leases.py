@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
@@ -12,10 +12,12 @@ from sqlalchemy import Connection, Row, func, select, update
 from keyx.documents import Document
 from keyx.results import Mode, Result
 from keyx.store import bulk
+from keyx.store.activations import generation
 from keyx.store.database import Database, clock
-from keyx.store.locks import lock_documents
+from keyx.store.labels import texts
+from keyx.store.locks import lock_documents, lock_rules
 from keyx.store.results import write_failure, write_results
-from keyx.store.tables import documents, job_is_leased, job_order, job_waits, jobs
+from keyx.store.tables import batches, documents, job_is_leased, job_order, job_waits, jobs
 
 MAX_ATTEMPTS = 3
 
@@ -28,6 +30,7 @@ class Lease:
     seconds: float
     holder: str | None = None  # Names the process, so that its death can be seen before the time is up.
     chars: float = math.inf  # How much text `seconds` is for.
+    generation: int = 0  # Of the active models, when the holder loaded them.
     token: str = field(default_factory=lambda: uuid4().hex)
 
     def seconds_for(self, batch: Mapping[int, Document]) -> float:
@@ -44,15 +47,13 @@ def claim(database: Database, lease: Lease, max_documents: int, max_chars: int) 
         if not waiting:
             return {}, False
         numbers = _batch(waiting, max_chars)
-        content = select(*documents.c["number", "id", "title", "text", "language"])
-        rows = connection.execute(content.where(documents.c.number.in_(numbers)))
-        batch = {number: Document(*fields) for number, *fields in rows}
+        batch = texts(connection, numbers)
         until = clock(connection) + timedelta(seconds=lease.seconds_for(batch))
         # The attempt counts from now: a document that kills its process reaches no `except`.
         taken = update(jobs).values(
             token=lease.token, holder=lease.holder, leased_until=until, attempts=jobs.c.attempts + 1
         )
-        connection.execute(taken.where(jobs.c.document.in_(numbers)))
+        connection.execute(taken.where(bulk.among(jobs.c.document, numbers)))
     return batch, len(waiting) > len(numbers) or len(waiting) == max_documents
 
 
@@ -67,10 +68,17 @@ def commit(
     """Store the results whose jobs are still this lease's. A `scored` one moves on to the next stage."""
     with database.write() as connection:
         held = {number: found[number] for number in _held(connection, lease.token)}
-        write_results(connection, held, mode, models)
+        lock_rules(connection)
+        # The pass that follows a change of model takes only finished documents, and would miss these.
+        if not held or generation(connection) != lease.generation:
+            _hand_back(connection, held)
+            return 0
+        now = clock(connection)
+        _record_batch(connection, lease, now)
+        write_results(connection, held, mode, models, now)
         onward = {number for number, result in held.items() if result.state == "scored"}
         if onward:
-            connection.execute(_FREE.values(stage=next_stage, attempts=0).where(jobs.c.document.in_(onward)))
+            connection.execute(_FREE.values(stage=next_stage, attempts=0).where(bulk.among(jobs.c.document, onward)))
         bulk.remove(connection, held.keys() - onward, jobs)
     return len(held)
 
@@ -78,8 +86,7 @@ def commit(
 def release(database: Database, lease: Lease) -> None:
     """Hand a batch back with its attempt uncounted: what stopped it was no document's fault."""
     with database.write() as connection:
-        held = _held(connection, lease.token)
-        connection.execute(_FREE.values(attempts=jobs.c.attempts - 1).where(jobs.c.document.in_(held)))
+        _hand_back(connection, _held(connection, lease.token))
 
 
 def abandon(database: Database, lease: Lease, reason: str) -> None:
@@ -120,12 +127,22 @@ def _batch(waiting: Sequence[Row[Any, Any, Any, Any]], max_chars: int) -> list[i
 def _held(connection: Connection, token: str, *, wait: bool = True) -> Collection[int]:
     """Lock and list the documents whose jobs carry this token. A new revision or a deletion has taken it away."""
     mine = select(jobs.c.document).where(jobs.c.token == token)
-    locked = lock_documents(connection, documents.c.number.in_(connection.scalars(mine).all()), wait=wait)
+    locked = lock_documents(connection, bulk.among(documents.c.number, connection.scalars(mine).all()), wait=wait)
     return {row.number for row in locked}.intersection(connection.scalars(mine))
 
 
+def _hand_back(connection: Connection, numbers: Collection[int]) -> None:
+    connection.execute(_FREE.values(attempts=jobs.c.attempts - 1).where(bulk.among(jobs.c.document, numbers)))
+
+
+def _record_batch(connection: Connection, lease: Lease, now: datetime) -> None:
+    about = select(func.min(jobs.c.priority), func.count(), func.min(jobs.c.queued_at))
+    priority, count, oldest = connection.execute(about.where(jobs.c.token == lease.token)).one()
+    bulk.append(connection, batches, [(now, lease.stage, priority, count, (now - oldest).total_seconds())])
+
+
 def _retry_or_fail(connection: Connection, numbers: Collection[int], reason: str) -> None:
-    these = jobs.c.document.in_(numbers)
+    these = bulk.among(jobs.c.document, numbers)
     spent = connection.scalars(select(jobs.c.document).where(these, jobs.c.attempts >= MAX_ATTEMPTS)).all()
     write_failure(connection, spent, f"{reason} ({MAX_ATTEMPTS} attempts)")
     bulk.remove(connection, spent, jobs)

@@ -1,34 +1,53 @@
 """Writing and reading results."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, case, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, case, or_, select, update
 
 from keyx.bundles import NEUTRAL
 from keyx.documents import storable
-from keyx.results import Keyphrase, Mode, Result
-from keyx.store import bulk
+from keyx.errors import InvalidOption
+from keyx.results import Mode, Result
+from keyx.store import bulk, keyphrases
+from keyx.store.changes import note_changes, number_changes
 from keyx.store.database import Database, clock
-from keyx.store.tables import documents, keyphrases, results
+from keyx.store.tables import changes, documents, results
 
 STORED_KEYPHRASES = 15
 _PAGE = 500
 
+is_finished = results.c.state.in_(("done", "skipped"))
 _RESULTS = select(documents.c.id, results).join_from(results, documents, documents.c.number == results.c.document)
 
 
-def write_results(connection: Connection, found: Mapping[int, Result], mode: Mode, models: Mapping[str, str]) -> None:
+@dataclass(frozen=True, slots=True)
+class Change:
+    id: str
+    at: datetime
+    result: Result | None  # As it is now. None: deleted.
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    changes: list[Change]
+    cursor: int  # Where to go on from
+    more: bool
+
+
+def write_results(
+    connection: Connection, found: Mapping[int, Result], mode: Mode, models: Mapping[str, str], now: datetime
+) -> None:
     """`mode` and `models`, by language, are those of the extractor that made them."""
-    now = clock(connection)
     if scored := [number for number, result in found.items() if result.state == "scored"]:
         # A reprocessed document keeps the tagger's keyphrases until the tagger replaces them.
         tagged = update(results).where(results.c.mode == "full", results.c.model.is_not(None))
-        tagged = tagged.where(results.c.document.in_(scored)).values(state="scored", changed_at=now)
+        tagged = tagged.where(bulk.among(results.c.document, scored)).values(state="scored", changed_at=now)
         kept = set(connection.scalars(tagged.returning(results.c.document)))
         found = {number: result for number, result in found.items() if number not in kept}
-    bulk.remove(connection, found, results, keyphrases)
+    bulk.remove(connection, found, results)
     rows = [
         (
             number,
@@ -44,8 +63,7 @@ def write_results(connection: Connection, found: Mapping[int, Result], mode: Mod
         for number, r in found.items()
     ]
     bulk.append(connection, results, rows)
-    phrases = [(n, rank, *phrase) for n, result in found.items() for rank, phrase in enumerate(result.keyphrases, 1)]
-    bulk.append(connection, keyphrases, phrases)
+    keyphrases.write_lists(connection, {n: (r.language, r.keyphrases, bool(r.declared)) for n, r in found.items()}, now)
 
 
 def is_stale(models: Mapping[str, str], tagged: Collection[str]) -> ColumnElement[bool]:
@@ -53,38 +71,62 @@ def is_stale(models: Mapping[str, str], tagged: Collection[str]) -> ColumnElemen
     offered = case(dict(models), value=results.c.language, else_=models.get(NEUTRAL))
     replaced = and_(results.c.language.is_not(None), results.c.offered_model.is_distinct_from(offered))
     untagged = and_(results.c.language.in_(tagged), results.c.mode == "fast", results.c.model.is_not(None))
-    return and_(results.c.state.in_(("done", "skipped")), or_(untagged, replaced))
+    return and_(is_finished, or_(untagged, replaced))
+
+
+def having(**wanted: object) -> list[ColumnElement[bool]]:
+    """Conditions on results' columns. None is any value."""
+    return [results.c[name] == value for name, value in wanted.items() if value is not None]
 
 
 def write_failure(connection: Connection, numbers: Collection[int], reason: str) -> None:
     """Keyphrases from an earlier run stay: they are about this same revision."""
-    failed = update(results).values(state="failed", reason=storable(reason), changed_at=clock(connection))
-    connection.execute(failed.where(results.c.document.in_(numbers)))
+    now = clock(connection)
+    failed = update(results).values(state="failed", reason=storable(reason), changed_at=now)
+    connection.execute(failed.where(bulk.among(results.c.document, numbers)))
+    note_changes(connection, numbers, now)
 
 
-def read_result(database: Database, document_id: str, top: int) -> Result | None:
-    found = _read(database, _RESULTS.where(documents.c.id == document_id), top)
-    return next(iter(found.values()), None)
-
-
-def read_results(database: Database, top: int) -> Iterator[Result]:
-    """Every result. Each page has its own transaction, so that a slow reader holds no snapshot open."""
-    last = 0
-    pages = _RESULTS.order_by(results.c.document).limit(_PAGE)
-    # Both sides of the join are bounded, or a merge join would walk `documents` from its start for each page.
-    while page := _read(database, pages.where(results.c.document > last, documents.c.number > last), top):
-        yield from page.values()
-        last = max(page)
-
-
-def _read(database: Database, query: Select[Any], top: int) -> dict[int, Result]:
-    phrases = defaultdict(list)
+def read_result(database: Database, document_id: str, top: int | None) -> Result | None:
     with database.read() as connection:
-        rows = connection.execute(query).all()
-        ranked = select(*keyphrases.c["document", *Keyphrase._fields]).order_by(*keyphrases.primary_key)
-        wanted = keyphrases.c.document.in_([row.document for row in rows])
-        for phrase in connection.execute(ranked.where(wanted, keyphrases.c.rank <= top)).all():
-            phrases[phrase[0]].append(Keyphrase._make(phrase[1:]))
+        return next(iter(results_where(connection, documents.c.id == document_id, top).values()), None)
+
+
+def read_results(database: Database, top: int | None, changed_since: datetime | None) -> Iterator[Result]:
+    """Every result. Each page has its own transaction, so that a slow reader holds no snapshot open."""
+    table, conditions = (changes, [changes.c.at >= changed_since]) if changed_since else (results, [])
+    pages = select(table.c.document).where(*conditions).order_by(table.c.document).limit(_PAGE)
+    last = 0
+    while True:
+        with database.read() as connection:
+            if not (numbers := connection.scalars(pages.where(table.c.document > last)).all()):
+                return
+            page = numbered_results(connection, numbers, top)
+        yield from (page[number] for number in numbers if number in page)
+        last = numbers[-1]
+
+
+def read_changes(database: Database, cursor: int, limit: int) -> Changes:
+    """Each document comes once for any number of changes, and again if it changes after that."""
+    if not 0 <= cursor <= number_changes(database, limit):
+        raise InvalidOption("the cursor is not one that this database gave; start again from 0")
+    query = select(changes, documents.c.id).where(changes.c.position > cursor, documents.c.number == changes.c.document)
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(changes.c.position).limit(limit)).all()
+        found = numbered_results(connection, [row.document for row in rows], None)
+    listed = [Change(row.id, row.at, found.get(row.document)) for row in rows]
+    return Changes(listed, rows[-1].position if rows else cursor, len(rows) == limit)
+
+
+def numbered_results(connection: Connection, numbers: Collection[int], top: int | None) -> dict[int, Result]:
+    # Both sides of the join are bounded, or a merge join would walk one of them from its start.
+    both = and_(bulk.among(results.c.document, numbers), bulk.among(documents.c.number, numbers))
+    return results_where(connection, both, top)
+
+
+def results_where(connection: Connection, which: ColumnElement[bool], top: int | None) -> dict[int, Result]:
+    rows: Sequence[Row[Any]] = connection.execute(_RESULTS.where(which)).all()
+    phrases = keyphrases.shown(connection, [row.document for row in rows], top)
     return {
         r.document: Result(r.id, r.state, r.reason, r.language, r.model, phrases[r.document], r.declared) for r in rows
     }

@@ -1,6 +1,6 @@
 """How the service is doing, from one snapshot of the ledger."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from keyx.results import State
 from keyx.store.database import Database, clock
+from keyx.store.runs import Run, latest
 from keyx.store.tables import BULK, LIVE, documents, has_failed, job_is_leased, job_waits, jobs, refusals, results
 from keyx.store.workers import Worker
 
@@ -42,9 +43,18 @@ class Status:
     refused: int
     latest_failures: list[Fault]
     latest_refusals: list[Fault]
+    active_models: dict[str, str]  # By language
+    latest_runs: list[Run]  # The last refit, and the last scheduled harvest
 
 
-def read_status(database: Database, queues: Mapping[str, str], workers: list[Worker], unconsumed: list[str]) -> Status:
+def read_status(
+    database: Database,
+    queues: Mapping[str, str],
+    chores: Iterable[str],
+    workers: list[Worker],
+    unconsumed: list[str],
+    active_models: dict[str, str],
+) -> Status:
     """`queues` gives the stage that each queue's name stands for."""
     counted = select(results.c.state, results.c.model, func.count()).group_by(results.c.state, results.c.model)
     failures = select(documents.c.id, results.c.reason, results.c.changed_at).where(
@@ -70,6 +80,8 @@ def read_status(database: Database, queues: Mapping[str, str], workers: list[Wor
             refused=connection.execute(select(func.count()).select_from(refusals)).scalar_one(),
             latest_failures=[Fault(*row) for row in connection.execute(failures)],
             latest_refusals=[Fault(*row) for row in connection.execute(refused)],
+            active_models=active_models,
+            latest_runs=[run for kind in chores if (run := latest(connection, kind))],
         )
 
 

@@ -1,6 +1,7 @@
 """One phrase, one key: spellings merge across case, accents, hyphens and number, and nothing else.
 
-A key is for matching only. It need not be a word: "cause" and "causes" meet at "cau".
+A key is for matching only. It need not be a word: "cause" and "causes" meet at "cau". The store
+indexes keys, so a change to these rules needs a migration that makes them again.
 """
 
 import re
@@ -88,3 +89,4 @@ def _spanish_singular(word: str) -> str:
 
 
 _SINGULARS: dict[str, Callable[[str], str]] = {"en": _english_singular, "es": _spanish_singular}
+KEYED_LANGUAGES = tuple(_SINGULARS)  # Those with rules for number

@@ -90,11 +90,13 @@ def test_an_older_delivery_never_replaces_a_newer_one(site):
 def test_deleting_keeps_only_the_id_and_the_time(site, modified):
     record = document("a", keyphrases=["peat"], modified=modified)
     settle(site, record)
+    site.client.labels.add("a", "bog")
     site.client.reprocess(["a"])
     assert site.client.delete(["a", "never"]) == ["never"]
     assert site.client.get("a") is None
-    assert [name for name, rows in dump(site).items() if rows] == ["documents"]
+    assert [name for name, rows in dump(site).items() if rows] == ["documents", "changes", "feed", "batches"]
     assert site.sql("SELECT id, title, text, language, digest FROM documents") == [("a", "", "", None, None)]
+    assert "peat" not in repr(dump(site)).lower()
     assert (site.client.delete(["a"]), site.client.reprocess(["a"])) == ([], ["a"])
     assert site.client.submit([record]).effects == {"outdated": 1}
     assert settle(site, {**record, "modified": "3000-01-01"}) == {"new": 1}

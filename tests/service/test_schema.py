@@ -31,7 +31,9 @@ def layout(connection):
 def test_the_migrations_build_the_declared_schema(site):
     with site.database.write() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
-        assert compare_metadata(context, metadata) == []
+        # SQLite has no index of search terms.
+        lacking = [] if connection.dialect.name == "postgresql" else ["documents_terms", "findings_terms"]
+        assert sorted(difference[1].name for difference in compare_metadata(context, metadata)) == lacking
         assert ScriptDirectory.from_config(schema.alembic_config(connection)).get_heads() == [schema.VERSION]
         columns = [column["name"] for column in inspect(connection).get_columns("current_keyphrases")]
         assert columns == ["document_id", "rank", "phrase", "score", "language", "model"]

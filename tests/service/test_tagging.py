@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from keyx import Extractor, bundles, client
+from keyx import Extractor, client
+from keyx.pipeline.catalog import Catalog
 from keyx.pipeline.runner import Runner
 from keyx.pipeline.stages import FIRST, STAGES
 from keyx.store import workers
@@ -181,7 +182,7 @@ def test_stale_means_that_another_model_or_the_tagger_would_now_read_it(site, li
 
 
 def test_only_languages_with_a_tagger_go_on_to_it_even_with_no_phrase_yet(site, library, scorer, monkeypatch):
-    monkeypatch.setattr(bundles, "tagger_languages", lambda folder: {"en"})
+    monkeypatch.setattr(Catalog, "tagged", {"en"})
     spanish = {"id": "es", "text": "La calidad del agua de los ríos es muy mala."}
     records = [document("en"), spanish, {"id": "none", "language": "en", "text": "It is what it is."}]
     site.client.submit(records)

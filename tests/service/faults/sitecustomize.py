@@ -5,14 +5,14 @@ import signal
 import time
 from pathlib import Path
 
-from keyx.pipeline import runner
+from keyx.pipeline import serving
 
-load_real = runner.load_extractor
+load_real = serving.load_extractor
 
 
 class Faulty:
-    def __init__(self, settings, mode):
-        self.real = load_real(settings, mode)
+    def __init__(self, *arguments):
+        self.real = load_real(*arguments)
         self.models = self.real.models
 
     def devices(self):
@@ -38,4 +38,4 @@ class Faulty:
         return self.real.extract(documents, top)
 
 
-runner.load_extractor = Faulty
+serving.load_extractor = Faulty
