@@ -9,6 +9,7 @@ import typer
 from keyx.cli import labels, models
 from keyx.cli.extraction import evaluate, extract
 from keyx.cli.messages import tell
+from keyx.cli.serve import serve
 from keyx.cli.service import register
 from keyx.cli.training import train
 from keyx.errors import KeyxError
@@ -37,6 +38,7 @@ def _keyx(
 for _command in (extract, train, evaluate):
     app.command()(_command)
 register(app)
+app.command()(serve)
 app.command()(models.retrain)
 app.add_typer(labels.app, name="labels")
 app.add_typer(models.app, name="models")
