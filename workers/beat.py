@@ -5,7 +5,6 @@ broker, any number of beats may run, and one that was down catches up.
 """
 
 import logging
-import math
 import signal
 from datetime import UTC, datetime
 from functools import partial
@@ -22,6 +21,7 @@ from keyx.workers import resources
 
 _TICK_SECONDS = 1
 _OUTAGE_SECONDS = 10
+_MAX_SECONDS = 366 * 86_400
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def _parse(value: str, name: str, app: Celery) -> schedules.BaseSchedule:
             cron = schedules.crontab(minute, hour, day_of_week, day_of_month, month, app=app)
             cron.is_due(datetime.now(UTC))  # Refuses a day that never comes.
             return cron
-        if 1 <= float(value) < math.inf:
+        if 1 <= float(value) <= _MAX_SECONDS:
             return schedules.schedule(float(value), app=app)
     except (ValueError, RuntimeError, OverflowError, schedules.ParseException):
         pass

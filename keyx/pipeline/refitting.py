@@ -41,6 +41,9 @@ def work(assignment: Assignment) -> None:
 def _refit(
     assignment: Assignment, language: str, labelled: Sequence[Labelled], *, force: bool = False, seed: int = 0
 ) -> None:
+    def report(line: str) -> None:
+        assignment.report(f"{language}: {line}")
+
     database, settings = assignment.database, assignment.settings
     if language in pinned(settings):
         raise TrainingError("KEYX_MODEL fixes its model; unset that and use `keyx models import --activate`")
@@ -51,10 +54,12 @@ def _refit(
     from keyx.training.refit import refit
 
     catalog = patiently(lambda: Catalog.read(database, settings))
-    assignment.report(f"{language}: refitting {catalog.name(language)}; documents with new labels: {n_new:,}")
+    report(f"refitting {catalog.name(language)}; documents with new labels: {n_new:,}")
     current = patiently(lambda: catalog.bundle(language))
     given = patiently(lambda: examples.with_texts(database, _affordable(labelled)))
-    candidate = refit(language, current, given, mode=settings.mode, seed=seed, report=assignment.report)
+    candidate = refit(
+        language, current, given, mode=settings.mode, seed=seed, vocabulary=settings.vocabulary, report=report
+    )
     patiently(partial(_store, assignment, catalog, language, candidate, labelled))
 
 

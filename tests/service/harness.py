@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import sqlite3
 import subprocess
 import sys
@@ -28,6 +29,31 @@ def document(identifier, number=0, **fields):
 
 def documents(count, prefix="d"):
     return [document(f"{prefix}{number}", number) for number in range(count)]
+
+
+_SUBJECTS = (
+    "soil erosion,coral reefs,malaria vaccines,wind turbines,urban planning,child labour,gene expression,"
+    "water quality,machine translation,income inequality,forest fires,sleep disorders,solar panels,bird migration"
+).split(",")
+_PLACES = "village,laboratory,hospital,valley,province,school,harbour,factory,museum,island".split(",")
+
+
+def labelled(count, prefix="l", *, shuffled=False):
+    """Records whose labellers want where a study was made. The starter model hardly ever lists that."""
+    rng = random.Random(prefix)
+    records = []
+    for number in range(count):
+        subjects, places = rng.sample(_SUBJECTS, 12), rng.sample(_PLACES, 2)
+        sentences = [f"We link {a} to {b}." for a, b in zip(subjects[::2], subjects[1::2], strict=True)]
+        sentences += [f"It was done in one {place} over {rng.randint(2, 900)} weeks." for place in places]
+        record = {"id": f"{prefix}{number}", "language": "en", "title": f"A survey of {subjects[0]}"}
+        labels = rng.sample(subjects[1:], 2) if shuffled else places
+        records.append(record | {"text": " ".join(sentences), "keyphrases": labels})
+    return records
+
+
+def children(pid):
+    return [int(child) for child in os.popen(f"pgrep -P {pid}").read().split()]
 
 
 def view(results):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import psycopg2
 
-from .harness import Gate, document, documents, is_running
+from .harness import Gate, children, document, documents, is_running
 from .servers import PASSWORD, until
 
 
@@ -45,9 +45,6 @@ def test_an_intake_message_survives_the_death_of_its_child_and_of_its_worker(clu
     def blocked():
         query = "SELECT pid FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
         return len(cluster.sql(query))
-
-    def children(pid):
-        return [int(child) for child in os.popen(f"pgrep -P {pid}").read().split()]
 
     with closing(psycopg2.connect(postgres.url("keyx"))) as blocker:
         blocker.cursor().execute("LOCK TABLE documents")
