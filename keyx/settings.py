@@ -2,12 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from keyx import logs
 from keyx.errors import InvalidOption
 from keyx.results import Device, Mode
 
@@ -34,12 +35,18 @@ class Settings(BaseSettings):
     reprocess_on_promotion: bool = True
     harvest_schedule: str = "off"
     api_token: str | None = Field(default=None, repr=False)
-    log_format: Literal["text", "json"] = "text"
+    log_format: logs.Format = "text"
+    log_level: logs.Level = "info"
 
     @field_validator("home", "model")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
+
+    @field_validator("log_format", "log_level", mode="before")
+    @classmethod
+    def _lowercase(cls, name: str) -> str:
+        return name.lower()
 
     @field_validator("database_url")
     @classmethod

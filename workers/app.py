@@ -1,8 +1,13 @@
 """The Celery application and its tasks."""
 
+import logging
+from typing import Any
+
 from celery import Celery, signals
+from celery.app.log import Logging
 from celery.loaders.app import AppLoader
 
+from keyx import logs
 from keyx.pipeline import presence
 from keyx.pipeline.stages import INTAKE, INTAKE_QUEUES
 from keyx.workers import resources, tasks
@@ -18,8 +23,17 @@ class Loader(AppLoader):  # type: ignore[misc]
             presence.announce(resources.database(), INTAKE, queues)
 
 
+class Log(Logging):  # type: ignore[misc]
+    """Whatever handlers Celery adds, also under its own command, write as keyx does."""
+
+    def setup_handlers(self, logger: logging.Logger, *args: Any, **kwargs: Any) -> logging.Logger:
+        for handler in super().setup_handlers(logger, *args, **kwargs).handlers:
+            handler.setFormatter(logs.Formatter(resources.settings().log_format))
+        return logger
+
+
 # Neither current nor shared, so that importing keyx changes nothing for a host's own Celery application.
-app = Celery("keyx", loader=Loader, set_as_current=False)
+app = Celery("keyx", loader=Loader, log=Log, set_as_current=False)
 app.add_defaults(lambda: celery_config(resources.settings()))
 
 for _name, _function in {

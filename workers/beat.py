@@ -23,7 +23,7 @@ _TICK_SECONDS = 1
 _OUTAGE_SECONDS = 10
 _MAX_SECONDS = 366 * 86_400
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("keyx.workers.beat")  # `__name__` is "__main__" under `keyx worker`.
 
 
 def timetable(settings: Settings) -> dict[str, schedules.BaseSchedule]:

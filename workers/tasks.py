@@ -6,8 +6,9 @@ from typing import Any
 
 from celery import Task
 
-from keyx.documents import parse_id
+from keyx.documents import MAX_ID_BYTES, parse_id
 from keyx.errors import InvalidDocument, InvalidOption, KeyxError
+from keyx.logs import describe, log_document
 from keyx.pipeline.outages import patiently
 from keyx.pipeline.stages import CHORES, STAGES, TRAIN
 from keyx.store import refusals, runs
@@ -37,7 +38,7 @@ def report_failure(sender: Task, task_id: str, exception: BaseException, **_: ob
     """For `task_failure`, which also fires in the main process when a message has killed its last child."""
     if isinstance(sender, IntakeTask) and sender.name != "keyx.refusal":
         cause = str(exception).partition("\n")[0]
-        reason = cause if isinstance(exception, KeyxError) else f"{type(exception).__name__}: {cause}"
+        reason = cause if isinstance(exception, KeyxError) else describe(exception)
         resources.broker().report(f"{sender.name} message {task_id}", reason)
 
 
@@ -61,12 +62,12 @@ def reprocess(task: IntakeTask, ids: object) -> None:
             refused[index] = str(error)
     for unknown in patiently(lambda: resources.intake().reprocess(positions)):
         refused[positions[unknown]] = f"no document has the id {unknown!r}"
-    _refuse(task, refused)
+    _refuse(task, refused, {index: identifier for identifier, index in positions.items()})
 
 
-def refusal(task: IntakeTask, reasons: Mapping[str, str]) -> None:
+def refusal(task: IntakeTask, reasons: Mapping[str, str], ids: Mapping[str, str] | None = None) -> None:
     for source, reason in reasons.items():
-        log.warning("refused %s: %s", source, reason)
+        log.warning("refused %s: %s", source, reason, extra={"document": ids and ids.get(source)})
     patiently(lambda: refusals.record(resources.database(), reasons))
 
 
@@ -93,10 +94,15 @@ def _reprocess_selection(filters: Mapping[str, Any]) -> None:
 def _submit(task: IntakeTask, documents: object, *, bulk: bool) -> None:
     records = [documents] if isinstance(documents, Mapping) else _listed(documents, "documents")
     refused = patiently(lambda: resources.intake().submit(records, bulk=bulk)).refused
-    for index in refused:
+    ids = {}
+    for index in range(len(records)) if log.isEnabledFor(logging.DEBUG) else refused:
         if isinstance(record := records[index], Mapping) and isinstance(record.get("id"), str | int):
-            refused[index] += f" (id {str(record['id'])[:100]!r})"
-    _refuse(task, refused)
+            ids[index] = str(record["id"])[:MAX_ID_BYTES]
+            if index in refused:
+                refused[index] += f" (id {ids[index][:100]!r})"
+            else:
+                log_document(log, logging.DEBUG, ids[index], f"accepted from {task.source}")
+    _refuse(task, refused, ids)
 
 
 def _listed(argument: object, what: str) -> list[Any]:
@@ -105,5 +111,7 @@ def _listed(argument: object, what: str) -> list[Any]:
     return argument
 
 
-def _refuse(task: IntakeTask, refused: Mapping[int, str]) -> None:
-    refusal(task, {f"{task.source}, record {index + 1}": reason for index, reason in sorted(refused.items())})
+def _refuse(task: IntakeTask, refused: Mapping[int, str], ids: Mapping[int, str]) -> None:
+    sources = {index: f"{task.source}, record {index + 1}" for index in sorted(refused)}
+    reasons = {source: refused[index] for index, source in sources.items()}
+    refusal(task, reasons, {source: ids[index] for index, source in sources.items() if index in ids})

@@ -15,7 +15,7 @@ from keyx.cli.training import train
 from keyx.errors import KeyxError
 
 # Locals in a traceback would show documents' text and the database's password.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _show_version(wanted: bool) -> None:

@@ -28,14 +28,13 @@ def worker(
     ] = None,
 ) -> None:
     """Run workers until stopped, and restart any that exits."""
-    import logging
-
+    from keyx import logs
     from keyx.settings import load_settings
     from keyx.workers.roles import run_workers
 
-    logging.basicConfig(format="[%(asctime)s: %(levelname)s/keyx] %(message)s")
-    logging.getLogger("keyx").setLevel(logging.INFO)
-    run_workers(load_settings(), roles or [], concurrency)
+    settings = load_settings()
+    with logs.running(settings.log_format, settings.log_level):
+        run_workers(settings, roles or [], concurrency)
 
 
 def upgrade() -> None:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from keyx.documents import Document
 from keyx.errors import InvalidModel, Unavailable
+from keyx.logs import describe, log_document
 from keyx.pipeline import holders, presence
 from keyx.pipeline.devices import real_device
 from keyx.pipeline.limits import TooSlow, time_limits
@@ -95,8 +96,14 @@ class Runner:
 
     def _extract(self, stage: Stage, batch: Mapping[int, Document], seconds: float) -> dict[int, Result]:
         serving = self._serving[stage.name]
+        if is_traced := log.isEnabledFor(logging.DEBUG):
+            for document in batch.values():
+                log_document(log, logging.DEBUG, document.id, f"claimed by {stage.name} in a batch of {len(batch)}")
         with time_limits(seconds) if self._dedicated else nullcontext():
             results = serving.extractor.extract(list(batch.values()), top=STORED_KEYPHRASES)
+        for result in results if is_traced else ():
+            outcome = f"{len(result.keyphrases)} keyphrases from {result.model}" if result.model else result.state
+            log_document(log, logging.DEBUG, result.id, f"extracted by {stage.name}: {outcome}")
         onward = serving.catalog.tagged if stage.then and self._settings.mode == "full" else ()
         return {
             # Also where the scorer found no phrase, since the tagger may.
@@ -108,9 +115,9 @@ class Runner:
         cause = str(error).partition("\n")[0][:_MAX_REASON_CHARS]
         reason = cause if isinstance(error, TooSlow) else f"{type(error).__name__}: {cause}"
         if len(batch) == 1:
-            log.warning("document %r: %s", next(iter(batch.values())).id, reason, exc_info=self._dedicated)
+            log_document(log, logging.WARNING, next(iter(batch.values())).id, describe(error), trace=self._dedicated)
         else:
-            log.warning("a batch of %d documents will be tried one at a time: %s", len(batch), reason)
+            log.warning("a batch of %d documents will be tried one at a time: %s", len(batch), describe(error))
         self._insist(lambda: leases.abandon(self._database, lease, reason))
 
     def _sweep(self) -> None:

@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn, Self
 
+from keyx import logs
 from keyx.errors import KeyxError
-from keyx.settings import Settings
+from keyx.settings import Settings, load_settings
 
 _CANNOT_WORK = 78  # An exit status that no restart would cure.
 _RESTART_SECONDS = 1
@@ -76,9 +77,11 @@ def spawn(command: Sequence[str], settings: Settings) -> subprocess.Popen[bytes]
 def run_as_child(work: Callable[[], object]) -> None:
     threading.Thread(target=_exit_with_parent, args=[os.dup(0)], daemon=True).start()
     try:
+        settings = load_settings()
+        logs.configure(settings.log_format, settings.log_level)
         work()
     except KeyxError as error:
-        print(f"keyx: {error}", file=sys.stderr)
+        log.critical("%s", error)
         sys.exit(_CANNOT_WORK)
     except ImportError:
         log.exception("keyx is not fully installed")
