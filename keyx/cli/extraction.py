@@ -11,8 +11,22 @@ import typer
 
 from keyx.batching import batches
 from keyx.cli.messages import tell
-from keyx.cli.options import DeviceOption, ModelOption, ModeOption, Paths, TopOption, VocabularyOption, parse_top
-from keyx.cli.reading import Reading
+from keyx.cli.options import (
+    AbstractOption,
+    ColumnOption,
+    DateOrderOption,
+    DeviceOption,
+    IdOption,
+    ModelOption,
+    ModeOption,
+    Paths,
+    SheetOption,
+    TitleOption,
+    TopOption,
+    VocabularyOption,
+    parse_top,
+)
+from keyx.cli.reading import Reading, read_options
 from keyx.documents import Document
 from keyx.errors import InvalidOption
 from keyx.exports import Format, write_results
@@ -31,9 +45,16 @@ def extract(
     vocabulary: VocabularyOption = True,
     language: Annotated[str | None, typer.Option(metavar="L", help="Tag every document with this language.")] = None,
     format: Annotated[Format, typer.Option(help="How results are printed.")] = "table",
+    identifier: IdOption = None,
+    title: TitleOption = None,
+    abstract: AbstractOption = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    date_order: DateOrderOption = None,
 ) -> None:
     """Print the keyphrases of documents. Nothing is stored."""
-    reading = Reading(paths, language)
+    record = {"id": identifier, "title": title, "text": abstract}
+    reading = Reading(paths, language, read_options(column, sheet, date_order), record)
     write_results(_results(reading, model, mode, device, vocabulary, parse_top(top)), format, sys.stdout)
     reading.exit_if_refused()
 
@@ -46,12 +67,15 @@ def evaluate(
     device: DeviceOption = "auto",
     vocabulary: VocabularyOption = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    date_order: DateOrderOption = None,
 ) -> None:
     """Score a model on labelled documents, in percent."""
     from keyx import evaluation
 
     cut = parse_top(top)
-    reading = Reading([corpus])
+    reading = Reading([corpus], options=read_options(column, sheet, date_order))
     documents = list(reading)
     labelled = [document for document in documents if document.keyphrases]
     if not labelled:

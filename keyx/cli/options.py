@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,7 +9,25 @@ from keyx.results import Device, Mode, Top
 
 Paths = Annotated[
     list[str],
-    typer.Argument(metavar="PATH", help="JSON Lines or plain text files, folders of them, or - for standard input."),
+    typer.Argument(
+        metavar="PATH",
+        help="Files, folders, or - for standard input: text, Markdown, PDF, DOCX, HTML, JATS, OAI-PMH, JSON, "
+        "JSON Lines, CSV, TSV or xlsx.",
+    ),
+]
+IdOption = Annotated[str | None, typer.Option("--id", metavar="ID", help="A single file's id. Default: its path.")]
+TitleOption = Annotated[str | None, typer.Option(metavar="TEXT", help="A single file's title, in place of its own.")]
+AbstractOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Used where a single file is scanned, locked or garbled.")
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=HEADING", help="The column for id, title, text, language, keyphrases or modified."),
+]
+SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option(help="Whether the date 01/02/2024 starts with the day or the month."),
 ]
 ModeOption = Annotated[Mode, typer.Option(envvar="KEYX_MODE", help="fast is the feature scorer alone.")]
 DeviceOption = Annotated[Device, typer.Option(envvar="KEYX_DEVICE", help="Where the tagger runs; auto prefers a GPU.")]

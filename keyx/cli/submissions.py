@@ -7,9 +7,9 @@ import typer
 
 import keyx
 from keyx.cli.messages import tell
-from keyx.cli.options import Paths
+from keyx.cli.options import AbstractOption, ColumnOption, DateOrderOption, IdOption, Paths, SheetOption, TitleOption
 from keyx.cli.progress import wait_for_documents
-from keyx.cli.reading import Reading
+from keyx.cli.reading import Reading, read_options
 from keyx.results import State
 
 if TYPE_CHECKING:
@@ -34,12 +34,19 @@ def ingest(
     paths: Paths,
     wait: Wait = False,
     bulk: Annotated[bool, typer.Option("--bulk", help="A backfill: let other documents go first.")] = False,
-    language: Annotated[str | None, typer.Option(metavar="L", help="For documents that name none.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="L", help="Tag every document with this language.")] = None,
+    identifier: IdOption = None,
+    title: TitleOption = None,
+    abstract: AbstractOption = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    date_order: DateOrderOption = None,
 ) -> None:
     """Store documents and queue them for extraction."""
-    reading = Reading(paths, language)
+    record = {"id": identifier, "title": title, "text": abstract}
+    reading = Reading(paths, language, read_options(column, sheet, date_order), record)
     with keyx.Client() as client:
-        effects = client.submit(reading, bulk=bulk).effects
+        effects = client.submit(reading.with_deletions(), bulk=bulk).effects
         counts = [f"{effects[effect]:,} {words}" for effect, words in _EFFECTS.items() if effects[effect]]
         counts += [f"{reading.refused:,} refused"] if reading.refused else []
         _finish(client, f"Documents: {', '.join(counts) or 'none'}", wait=wait, bulk=bulk)

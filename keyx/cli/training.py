@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from keyx.cli.messages import tell
-from keyx.cli.options import ModeOption
-from keyx.cli.reading import Reading
+from keyx.cli.options import ColumnOption, DateOrderOption, ModeOption, SheetOption
+from keyx.cli.reading import Reading, read_options
 from keyx.errors import TrainingError
 
 
@@ -33,6 +33,9 @@ def train(
     token_budget: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The most tokens that the tagger trains on.")
     ] = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    date_order: DateOrderOption = None,
 ) -> None:
     """Train models on labelled documents, and print where they are."""
     if not all(map(find_spec, ("torch", "onnx"))):
@@ -40,7 +43,8 @@ def train(
     from keyx import training
 
     tagger = {"embeddings": embeddings, "attention": attention, "epochs": epochs, "token_budget": token_budget}
-    reading, dev_reading = Reading(corpora), Reading([] if dev is None else [dev])
+    options = read_options(column, sheet, date_order)
+    reading, dev_reading = Reading(corpora, options=options), Reading([] if dev is None else [dev], options=options)
     dev_documents = list(dev_reading)
     if dev is not None and not dev_documents:
         raise TrainingError(f"{dev} gave no development document")

@@ -1,6 +1,7 @@
-"""Documents from files, folders and standard input."""
+"""Documents from files, folders, standard input and uploads."""
 
-from keyx.sources.files import read_documents
+from keyx.sources.files import read_documents, read_upload
+from keyx.sources.options import ReadOptions
 from keyx.sources.source import Refusal
 
-__all__ = ["Refusal", "read_documents"]
+__all__ = ["ReadOptions", "Refusal", "read_documents", "read_upload"]

@@ -1,6 +1,7 @@
 """Bytes to text: UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -12,6 +13,7 @@ from keyx.errors import InvalidDocument
 
 PIECE_BYTES = 262_144
 _BEYOND_ASCII = bytes(range(128, 256))
+_WESTERN = re.compile(r"utf|ascii|iso8859-1$|cp1252")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -35,6 +37,15 @@ def decode_stream(stream: BinaryIO, encoding: str | None = None) -> Iterator[str
             yield text if index else text.removeprefix("\ufeff")
     except UnicodeError as error:
         raise _damaged(error) from None
+
+
+def declared_encoding(declaration: re.Match[bytes] | None) -> str | None:
+    """The encoding that markup names, unless `decode` tells that one by itself: saving a file anew leaves it stale."""
+    try:
+        name = codecs.lookup(declaration[1].decode()).name if declaration else "ascii"
+        return None if _WESTERN.match(name) or "<a>".encode(name) != b"<a>" else name
+    except (LookupError, UnicodeError):
+        return None
 
 
 def _whole_characters(pieces: Iterator[bytes]) -> Iterator[bytes]:

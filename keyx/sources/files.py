@@ -1,72 +1,119 @@
-"""Walk the paths that a user names. One bad file never stops the others."""
+"""Documents from the paths that a user names, or from an upload. One bad file never stops the others."""
 
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from io import BufferedIOBase
+import threading
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, BinaryIO
 
 from keyx.documents import Document, language_code
 from keyx.errors import InvalidDocument, InvalidOption
-from keyx.sources.formats import reader_for
-from keyx.sources.source import Refusal, Source
+from keyx.sources.folders import STDIN, walk
+from keyx.sources.formats import format_of
+from keyx.sources.known import parse_known, with_known
+from keyx.sources.options import ReadOptions
+from keyx.sources.parsers import Parsers, files_at_once
+from keyx.sources.refusals import refusal, refusing
+from keyx.sources.source import Item, Refusal, Source
 from keyx.sources.streams import unpack
 
-STDIN = "-"
-MAX_REFUSALS_IN_A_ROW = 10_000  # By then the fault is the file's, and a small gzip can hold millions more.
-_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
+_UPLOAD_PARSERS = Parsers()
+_UPLOAD_TURNS = threading.BoundedSemaphore(files_at_once())
 
 
-def read_documents(paths: Sequence[str], language: str | None = None) -> Iterator[Document | Refusal]:
-    """Stream the documents in files and folders, in order. `language` replaces every document's tag."""
-    items = (item for name in paths for item in _read(name))
-    if language is None:
-        return items
-    if (code := language_code(language)) is None:
+def read_documents(
+    paths: Sequence[str],
+    language: str | None = None,
+    options: ReadOptions | None = None,
+    record: Mapping[str, Any] | None = None,
+) -> Iterator[Item]:
+    """Stream the documents in files and folders, in order. `language` replaces every document's tag.
+
+    `record` is what the caller knows of a single file, as for `read_upload`.
+    """
+    if language is not None and language_code(language) is None:
         raise InvalidOption(f"{language!r} is not a language code such as en or es")
-    return (replace(item, language=code) if isinstance(item, Document) else item for item in items)
+    known = parse_known(record)
+    if known and (len(paths) != 1 or Path(paths[0]).is_dir()):
+        raise InvalidOption("an id, a title or an abstract is for a single file, not for several or for a folder")
+    known |= parse_known({"language": language})
+    return _in_order(paths, _Reading(Parsers(), options or ReadOptions(), known, "stdin"))
 
 
-def _read(name: str, in_folder: bool = False) -> Iterator[Document | Refusal]:
-    path = Path(name)
-    try:
-        if name == STDIN and not in_folder:
-            yield from _read_stream("<stdin>", None, cast(BufferedIOBase, sys.stdin.buffer))
-        elif not name:
-            # To pathlib this is the current folder; from a shell it is an unset variable.
-            raise InvalidDocument("the path is empty")
-        elif path.is_dir():
-            yield from _read_folder(path, in_folder)
-        elif in_folder and not path.is_file():
-            raise InvalidDocument("not a regular file")  # Opening a named pipe would wait for ever.
-        else:
-            with path.open("rb") as stream:
-                yield from _read_stream(name, path.resolve() if path.is_file() else None, stream)
-    except (InvalidDocument, OSError) as error:
-        cause = error.strerror if isinstance(error, OSError) else None
-        yield Refusal("<stdin>" if name == STDIN else name, None, cause or str(error))
+def read_upload(
+    name: str, stream: BinaryIO, record: Mapping[str, Any] | None = None, options: ReadOptions | None = None
+) -> Iterator[Item]:
+    """The documents in a stream, whose `name` only hints at its format. Threads may call this at once.
+
+    The record's id, title, language, keyphrases and modified win over the file's, and its text stands in where the
+    file gives none. Of these, a file of many records takes the language alone.
+    """
+    with _UPLOAD_TURNS, ExitStack() as cleanup:
+        try:
+            reading = _Reading(_UPLOAD_PARSERS, options or ReadOptions(), parse_known(record), "upload")
+            items = reading.start(name, None, stream, cleanup)
+        except (InvalidDocument, OSError) as error:
+            items = iter([refusal(name, error)])
+        yield from items
 
 
-def _read_folder(folder: Path, in_folder: bool) -> Iterator[Document | Refusal]:
-    if in_folder and folder.is_symlink():
-        raise InvalidDocument("a link to a folder is not followed; name it as a path of its own")
-    entries = sorted(entry for entry in folder.iterdir() if not _is_hidden(entry.name))
-    if not entries and not in_folder:
-        raise InvalidDocument("the folder holds no files")
-    for entry in entries:
-        yield from _read(str(entry), in_folder=True)
+def _in_order(paths: Sequence[str], reading: "_Reading") -> Iterator[Item]:
+    begun: deque[tuple[Iterator[Item], ExitStack]] = deque()
+
+    def finish(keep: int) -> Iterator[Item]:
+        while len(begun) > keep:
+            yield from begun[0][0]
+            begun.popleft()[1].close()
+
+    ahead = files_at_once() - 1
+    with closing(reading.parsers):
+        try:
+            for found in (found for path in paths for found in walk(path)):
+                if isinstance(found, str) and not _is_file(found):
+                    yield from finish(0)  # A pipe may keep us waiting.
+                cleanup = ExitStack()
+                begun.append((iter([found]) if isinstance(found, Refusal) else reading.open(found, cleanup), cleanup))
+                yield from finish(ahead)
+            yield from finish(0)
+        finally:
+            for _, cleanup in begun:
+                cleanup.close()
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
+def _is_file(name: str) -> bool:
+    return name != STDIN and os.path.isfile(name)  # noqa: PTH113 (pathlib raises where it may not look)
 
 
-def _read_stream(name: str, path: Path | None, stream: BufferedIOBase) -> Iterator[Document | Refusal]:
-    source = Source(name, path, *unpack(stream))
-    in_a_row = 0
-    for item in reader_for(source)(source):
-        yield item
-        in_a_row = in_a_row + 1 if isinstance(item, Refusal) else 0
-        if in_a_row == MAX_REFUSALS_IN_A_ROW:
-            raise InvalidDocument(f"gave up after the limit of {in_a_row:,} bad records in a row")
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    parsers: Parsers
+    options: ReadOptions
+    known: Mapping[str, Any]
+    origin: str
+
+    def open(self, name: str, cleanup: ExitStack) -> Iterator[Item]:
+        shown = "<stdin>" if name == STDIN else name
+        try:
+            if name == STDIN:
+                return self.start(shown, None, sys.stdin.buffer, cleanup)
+            path = Path(name)
+            return self.start(
+                name, path.resolve() if path.is_file() else None, cleanup.enter_context(path.open("rb")), cleanup
+            )
+        except (InvalidDocument, OSError) as error:
+            return iter([refusal(shown, error)])
+
+    def start(self, name: str, path: Path | None, stream: BinaryIO, cleanup: ExitStack) -> Iterator[Item]:
+        """A child begins on the file now; a format that is read in this process waits until its items are taken."""
+        source = Source(name, path, *unpack(stream), self.options, self.origin)
+        format = format_of(source)
+        if not format.is_one_document and self.known.keys() - {"language"}:
+            raise InvalidDocument(f"{format.name} holds records with their own ids and titles; give none with it")
+        items = self.parsers.start(source, format, cleanup) if format.max_bytes else format.load()(source)
+        if self.known or format.is_one_document:
+            items = (with_known(item, self.known) if isinstance(item, Document) else item for item in items)
+        return refusing(name, items)

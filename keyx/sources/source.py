@@ -1,19 +1,39 @@
 """What a reader is given, and what it gives back."""
 
+import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from keyx.documents import Document
+from keyx.documents import Deletion, Document
+from keyx.errors import InvalidDocument
+from keyx.sources.options import ReadOptions
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     name: str  # As the user gave it, for messages.
-    path: Path | None  # Resolved. None for a pipe.
+    path: Path | None  # Resolved. None for a pipe or an upload.
     head: bytes  # The first few thousand bytes of the stream.
     stream: BinaryIO  # Unpacked, and at its start.
+    options: ReadOptions = field(default_factory=ReadOptions)
+    origin: str = "stdin"  # Opens the id of a document that has no path.
+
+    def read(self, max_bytes: int) -> bytes:
+        """The whole content, for a format that is not streamed."""
+        pieces = []
+        size = 0
+        while piece := self.stream.read(1_000_000):  # Asking for the limit at once would reserve that much memory.
+            pieces.append(piece)
+            size += len(piece)
+            if size > max_bytes:
+                raise too_large(max_bytes)
+        return b"".join(pieces)
+
+    def document_id(self, content: bytes) -> str:
+        """For a file that is one document. With a fixed id, each piped one would replace the last in the store."""
+        return str(self.path or f"{self.origin}-{hashlib.sha256(content).hexdigest()[:16]}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,5 +49,10 @@ class Refusal:
         return f"{place}: {self.cause}"
 
 
+Item = Document | Deletion | Refusal
 # A reader yields a Refusal for one bad record, and raises InvalidDocument to refuse the whole file.
-Reader = Callable[[Source], Iterator[Document | Refusal]]
+Reader = Callable[[Source], Iterator[Item]]
+
+
+def too_large(max_bytes: int) -> InvalidDocument:
+    return InvalidDocument(f"the file is larger than the limit of {max_bytes:,} bytes for its format")

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from keyx.errors import InvalidDocument
@@ -14,24 +15,30 @@ HEAD_BYTES = 4_096
 # Prose packs about 4 to 1, one record repeated about 150 to 1, and a bomb 1,000 to 1.
 MAX_UNPACK_RATIO = 400
 UNPACKED_FREELY = 10_000_000
+_GZIP = b"\x1f\x8b"
 
 
-def unpack(stream: io.BufferedIOBase) -> tuple[bytes, BinaryIO]:
+def unpack(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
     """The content's first bytes, and all of it as a stream. Gzip is known by its signature, whatever the name."""
     raw = _Replayed(stream)
-    if raw.head.startswith(b"\x1f\x8b"):
+    if raw.head.startswith(_GZIP):
         raw = _Replayed(io.BufferedReader(_Unpacked(raw)))
     return raw.head, io.BufferedReader(raw)
+
+
+def is_packed(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(len(_GZIP)) == _GZIP
 
 
 class _Replayed(io.RawIOBase):
     """Reads the head and hands it out again: a pipe cannot seek, and `peek` may give a single byte."""
 
-    def __init__(self, stream: io.BufferedIOBase) -> None:
+    def __init__(self, stream: BinaryIO) -> None:
         self.head = stream.read(HEAD_BYTES)
         self.position = 0
         self._replay = io.BytesIO(self.head)
-        self._stream = stream
+        self._read = getattr(stream, "read1", stream.read)  # What a pipe has so far, without waiting for more.
 
     def readable(self) -> bool:
         return True
@@ -40,7 +47,10 @@ class _Replayed(io.RawIOBase):
         count = self._replay.readinto(buffer)
         # A short head was the end, and a terminal would wait for a second Ctrl-D.
         if not count and len(self.head) == HEAD_BYTES:
-            count = self._stream.readinto1(buffer)
+            view = memoryview(buffer)
+            data = self._read(len(view))
+            count = len(data)
+            view[:count] = data
         self.position += count
         return count
 

@@ -3,7 +3,6 @@
 libxml2 itself refuses entities that multiply, elements over 256 deep and a text of over 10 MB in one element.
 """
 
-import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,7 @@ from typing import Any, BinaryIO
 from lxml import etree
 
 from keyx.errors import InvalidDocument
-from keyx.sources.decoding import decode_stream
+from keyx.sources.decoding import declared_encoding, decode_stream
 
 Element = etree._Element
 
@@ -27,11 +26,7 @@ _OPTIONS: dict[str, Any] = {
     "remove_pis": True,
     "collect_ids": False,  # A repeated id is no reason to refuse a document.
 }
-# An editor that saves a file anew leaves its declaration alone, so one that names a Western encoding says nothing.
-_ENCODING = re.compile(
-    rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf|ucs|unicode|(?:us-)?ascii|latin-?1\b|iso.?8859.1\b|\w+-?1252)([\w.-]+)""",
-    re.IGNORECASE,
-)
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _REFERENCE = re.compile(
     r"&(?!(?:amp|lt|gt|quot|apos);)(\w{2,32}|#0{0,9}(?:[12]?\d|3[01])|#x0{0,9}1?[\da-fA-F]);", re.ASCII
 )
@@ -47,7 +42,8 @@ def parse(data: bytes) -> Element:
     try:
         for piece in _mended(io.BytesIO(data), data):
             parser.feed(piece)
-        return parser.close()
+        root: Element = parser.close()
+        return root
     except etree.XMLSyntaxError as error:
         raise _refusal(error) from None
 
@@ -90,7 +86,7 @@ class _NothingOutside(etree.Resolver):
 def _mended(stream: BinaryIO, head: bytes) -> Iterator[bytes]:
     """UTF-8, with HTML's named characters written out and a space for each character that XML forbids."""
     rest, has_begun = "", False
-    for piece in decode_stream(stream, _encoding(head)):
+    for piece in decode_stream(stream, declared_encoding(_DECLARATION.match(head))):
         text = rest + piece if has_begun else piece.lstrip()  # Nothing may stand before the declaration.
         has_begun = has_begun or bool(text)
         cut = text.rfind("&", -_LONGEST_REFERENCE)
@@ -111,14 +107,6 @@ def _character(reference: re.Match[str]) -> str:
     if f"{name};" not in html5:
         return reference[0]
     return "".join(f"&#{ord(sign)};" if sign in "<>&\"'" else sign for sign in html5[f"{name};"])
-
-
-def _encoding(head: bytes) -> str | None:
-    declared = _ENCODING.match(head)
-    try:
-        return codecs.lookup(declared[1].decode()).name if declared and "x".encode(declared[1].decode()) else None
-    except (LookupError, UnicodeError):
-        return None
 
 
 def _refusal(error: etree.XMLSyntaxError) -> InvalidDocument:

@@ -49,6 +49,10 @@ def strip_markup(text: str) -> str:
     return _TEX_LETTER.sub(lambda letter: padded(letter[1], letter), text) if "$" in text else text
 
 
+def is_footnote_mark(before: str, superscript: str) -> bool:
+    return bool(_FOOTNOTE.search(f"{before[-3:]}<sup>{superscript}</sup>"))
+
+
 def _without_tag(tag: re.Match[str], closed: set[str]) -> str:
     name = tag["name"].lower()
     if name in _BLOCKS:
