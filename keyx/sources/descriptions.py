@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from keyx.documents import MAX_LABEL_CHARS, MAX_LABELS
 from keyx.sources.fields import Role, language_named
 from keyx.sources.keywords import split_keywords
 
@@ -85,4 +86,6 @@ def _in_language(values: Sequence[Value], tag: str | None) -> list[str]:
 def _keywords(values: Sequence[Value], tag: str | None) -> list[str]:
     if tag is None and len({language for _, language in values} - {None}) == 1:
         tag = next(language for _, language in values if language)  # Nothing says that it is not the document's.
-    return split_keywords(text for text, language in values if language in (tag, None) and not _CLASS.search(text))
+    keywords = split_keywords(text for text, language in values if language in (tag, None) and not _CLASS.search(text))
+    # An abstract that was pasted in among the keywords is no reason to refuse the record.
+    return [keyword for keyword in keywords if len(keyword) <= MAX_LABEL_CHARS][:MAX_LABELS]

@@ -6,18 +6,21 @@ import json
 from collections.abc import Iterator
 from typing import TextIO
 
-from keyx.documents import Document, parse_document
+from keyx.documents import Document
 from keyx.errors import InvalidDocument
+from keyx.sources.decoding import decode
+from keyx.sources.records import parse_object
 from keyx.sources.source import Refusal, Source
 
 MAX_LINE_CHARS = 32_000_000  # The longest text, with room for its escapes.
 _SKIP_CHARS = 1_000_000
 # Joined files leave byte-order marks between lines, and Windows' `copy` a Ctrl-Z at the end.
 _PADDING = " \t\n\f\xa0\ufeff\x1a"
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_jsonl(source: Source) -> Iterator[Document | Refusal]:
-    # JSON is Unicode. Guessing a code page would let one bad byte garble the accents of every other record.
+    # Each line is decoded by itself, or one bad byte would garble the accents of the records around it.
     lines = io.TextIOWrapper(source.stream, json.detect_encoding(source.head), errors="surrogateescape")
     for number in itertools.count(1):
         try:
@@ -31,7 +34,7 @@ def read_jsonl(source: Source) -> Iterator[Document | Refusal]:
             yield Refusal(source.name, number, f"the line is longer than the limit of {MAX_LINE_CHARS:,} characters")
         elif line := line.strip(_PADDING):
             try:
-                yield parse_document(_record(line))
+                yield parse_object(_record(line), source.options)
             except InvalidDocument as error:
                 yield Refusal(source.name, number, str(error))
 
@@ -46,10 +49,7 @@ def _next_line(lines: TextIO) -> str:
 
 def _record(line: str) -> object:
     try:
-        line.encode()  # Fails on the surrogates that stand for undecodable bytes.
-        return json.loads(line, strict=False)
-    except UnicodeEncodeError as error:
-        cause = f"not UTF-8 at column {error.start + 1} (Windows-1252, perhaps); save the file as UTF-8"
+        return _DECODER.decode(line if line.isascii() else decode(line.encode(errors="surrogateescape")))
     except json.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}); each line holds one object"
     except RecursionError:

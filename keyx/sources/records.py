@@ -49,7 +49,8 @@ def parse_object(record: object, options: ReadOptions) -> Document:
         columns = _other_keys(tuple(record), options.columns)
         named = dict(options.columns)
         own = {key: record[key] for key in FIELDS if record.get(key) is not None and key not in named}
-        own = _record(columns, list(record.values()), options) | own if columns else own
+        if options.columns or any(column.role != "language" or "language" not in own for column in columns):
+            own = _record(columns, list(record.values()), options) | own
     if isinstance(identifier := own.get("id"), float) and identifier.is_integer() and abs(identifier) < 1e15:
         own["id"] = int(identifier)
     if isinstance(own.get("keyphrases"), str):
@@ -61,11 +62,12 @@ def parse_object(record: object, options: ReadOptions) -> Document:
 
 @lru_cache(maxsize=64)
 def _other_keys(keys: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> list[Column]:
-    """Nothing where keyx's own keys are all there is to read. A stray key is never a reason to refuse a record."""
-    columns = find_columns(keys, dict(named))
-    if not named:
-        columns = [column for column in columns if column.role != "modified"]
-    return columns if named or any(keys[column.place] not in _OWN_KEYS for column in columns) else []
+    """The keys to read besides keyx's own. A stray one must never be the reason why a record is refused."""
+    headings = dict(named)
+    unread = {
+        role for field in FIELDS if field in (*keys, "modified") and field not in headings for role in FIELDS[field]
+    }
+    return [column for column in find_columns(keys, headings) if column.role not in unread - {"language"}]
 
 
 def _record(columns: Sequence[Column], cells: Sequence[Any], options: ReadOptions) -> dict[str, Any]:

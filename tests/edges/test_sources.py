@@ -84,7 +84,6 @@ def test_an_empty_text_is_a_document_and_an_empty_record_file_is_none(read):
         (b"[1, 2]", "not a list"),
         (b'{"text": "no id"}', "needs an 'id'"),
         (b'{"id": "x", "text": 7}', "'text' must be a string"),
-        ('{"id": "x", "text": "año"}'.encode("cp1252"), "not UTF-8 at column 23"),
         (b'{"a": ' * 100_000, "nested too deeply"),
         (b'{"id": ' + b"9" * 5_000 + b"}", "too many digits"),
     ],
