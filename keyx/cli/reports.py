@@ -28,12 +28,6 @@ def show(document_id: Annotated[str, typer.Argument(metavar="ID")], format: Form
     write_results([result] if result else [], format, sys.stdout)
 
 
-def export(format: Format = "jsonl", top: Top = 15) -> None:
-    """Print every document's result."""
-    with keyx.Client() as client:
-        write_results(client.results(top), format, sys.stdout)
-
-
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
     """Show documents by state, the queues, the workers, and the latest failures and refusals."""
     with keyx.Client() as client:

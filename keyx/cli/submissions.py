@@ -1,6 +1,7 @@
 """Commands that change what is stored."""
 
 import os
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -47,9 +48,7 @@ def ingest(
     reading = Reading(paths, language, read_options(column, sheet, date_order), record)
     with keyx.Client() as client:
         effects = client.submit(reading.with_deletions(), bulk=bulk).effects
-        counts = [f"{effects[effect]:,} {words}" for effect, words in _EFFECTS.items() if effects[effect]]
-        counts += [f"{reading.refused:,} refused"] if reading.refused else []
-        _finish(client, f"Documents: {', '.join(counts) or 'none'}", wait=wait, bulk=bulk)
+        finish(client, summary(effects, reading.refused), wait=wait, bulk=bulk)
     reading.exit_if_refused()
 
 
@@ -76,7 +75,7 @@ def reprocess(
             count = len(set(ids)) - len(unknown)
         else:
             count = client.reprocess_selection(selection, model=model, language=language, state=state)
-        _finish(client, f"Documents queued: {count:,}", wait=wait, bulk=not ids)
+        finish(client, f"Documents queued: {count:,}", wait=wait, bulk=not ids)
     exit_if_unknown(unknown)
 
 
@@ -100,9 +99,15 @@ def exit_if_unknown(ids: list[str]) -> None:
         raise typer.Exit(1)
 
 
-def _finish(client: "Client", summary: str, *, wait: bool, bulk: bool) -> None:
+def summary(effects: "Counter[Effect]", refused: int) -> str:
+    counts = [f"{effects[effect]:,} {words}" for effect, words in _EFFECTS.items() if effects[effect]]
+    counts += [f"{refused:,} refused"] if refused else []
+    return f"Documents: {', '.join(counts) or 'none'}"
+
+
+def finish(client: "Client", message: str, *, wait: bool, bulk: bool) -> None:
     if client.broker_failed:
         raise typer.Exit(1)  # The client has said why.
-    tell(summary)
+    tell(message)
     if wait and wait_for_documents(client, bulk=bulk):
         raise typer.Exit(1)

@@ -1,10 +1,12 @@
 import csv
 import io
 import json
+import random
 
 import pytest
 
 from keyx.exports import write_results
+from keyx.exports.escaping import cell, uncell
 from keyx.results import Keyphrase, Result
 
 DONE = Result("a", "done", None, "es", "m1", [Keyphrase("años, C++", 0.75, "title", 3, 12)], ["agua", "ríos"])
@@ -74,3 +76,10 @@ def test_each_result_is_written_before_the_next_is_asked_for(format):
 
     write_results(results(), format, out)
     assert "años" in seen[0]
+
+
+def test_a_cell_reads_back_as_it_was():
+    rng = random.Random(0)
+    for _ in range(3_000):
+        text = "".join(rng.choices("a';=-@ \"\n\t\x1b\u2028ñ\\", k=rng.randrange(8)))
+        assert uncell(cell(text)) == text
