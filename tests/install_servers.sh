@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install the PostgreSQL and Redis programs that the tests start, where they are missing.
+# Install the programs that the tests start, where they are missing: PostgreSQL, Redis, curl and a browser.
 set -u
 cd "$(dirname "$0")/.." || exit 1
 
@@ -16,13 +16,22 @@ have() {
 missing() {
     { have initdb && have postgres; } || printf ' postgresql'
     have redis-server || printf ' redis-server'
+    have curl || printf ' curl'
+}
+
+# conda-forge has no build of it.
+missing_browser() {
+    have chromium || have chromium-browser || have google-chrome || printf ' chromium'
 }
 
 from_debian() {
-    command -v apt-get >/dev/null || return
-    echo "Installing$(missing) from Debian's packages"
+    [ -n "$(missing)$(missing_browser)" ] && command -v apt-get >/dev/null || return
+    echo "Installing$(missing)$(missing_browser) from Debian's packages"
     "$@" apt-get update -qq
-    "$@" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(missing)
+    # Apart, so that a system with no such browser still gets the servers.
+    for packages in "$(missing)" "$(missing_browser)"; do
+        [ -z "$packages" ] || "$@" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
+    done
 }
 
 from_conda_forge() {
@@ -34,9 +43,10 @@ from_conda_forge() {
 
 # Root's tests run PostgreSQL as another user, who may not be able to read this folder. For anyone else, a
 # folder here changes less than a system package does.
-[ -n "$(missing)" ] && [ "$(id -u)" = 0 ] && from_debian
+[ "$(id -u)" = 0 ] && from_debian
 [ -n "$(missing)" ] && from_conda_forge
-[ -n "$(missing)" ] && [ "$(id -u)" != 0 ] && sudo -n true 2>/dev/null && from_debian sudo -n
+[ -n "$(missing)$(missing_browser)" ] && [ "$(id -u)" != 0 ] && sudo -n true 2>/dev/null && from_debian sudo -n
+[ -n "$(missing_browser)" ] && echo "The review page's tests will be skipped: put chromium or google-chrome on PATH." >&2
 [ -z "$(missing)" ] && exit 0
 
 cat >&2 <<MESSAGE

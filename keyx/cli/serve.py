@@ -14,12 +14,10 @@ def serve(
     concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="Processes that extract stored documents.")] = 1,
 ) -> None:
     """Serve the HTTP API and the review page until stopped."""
-    import logging
-
+    from keyx import logs
     from keyx.settings import load_settings
     from keyx.web.server import run_server
 
     settings = load_settings()
-    logging.basicConfig(format="[%(asctime)s: %(levelname)s/keyx] %(message)s")
-    logging.getLogger("keyx").setLevel(logging.INFO)
-    run_server(settings, host, port, concurrency if workers and not settings.broker_url else 0)
+    with logs.running(settings.log_format, settings.log_level):
+        run_server(settings, host, port, concurrency if workers and not settings.broker_url else 0)

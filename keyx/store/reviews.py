@@ -12,7 +12,7 @@ from keyx.store.database import Database
 from keyx.store.keyphrases import suggestions
 from keyx.store.labels import all_labels, blocked, texts
 from keyx.store.results import numbered_results
-from keyx.store.tables import documents, findings, is_doubted, results
+from keyx.store.tables import decisions, documents, findings, is_doubted, results
 
 _PAGE = 100  # Of documents that may be whole theses
 _MAX_WORDS = 30
@@ -22,6 +22,12 @@ _MAX_WORDS = 30
 class Found:
     id: str
     title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    finished: int
+    left: int
 
 
 def read_reviews(database: Database, ids: Sequence[str]) -> Iterator[Review]:
@@ -61,6 +67,14 @@ def most_doubted(database: Database, limit: int, language: str | None) -> list[F
             for row in connection.execute(best.where(findings.c.language == each).limit(limit))
         ]
         return _found(connection, [number for _, number in nlargest(limit, rows)])
+
+
+def progress(database: Database) -> Progress:
+    finished = select(func.count(decisions.c.document.distinct())).where(decisions.c.action == "finish")
+    with database.read() as connection:
+        return Progress(
+            *(connection.execute(q).scalar_one() for q in (finished, select(func.count()).where(is_doubted)))
+        )
 
 
 def search(database: Database, query: str, limit: int) -> list[Found]:

@@ -60,7 +60,7 @@ class Envelope:
         route = getattr(scope.get("route"), "path_format", "other")
         self._requests.labels(method, route, status).inc()
         self._seconds.labels(method, route).observe(seconds)
-        if status >= 400 or route not in _POLLED:
+        if status >= 400 or (route not in _POLLED and not scope["path"].startswith("/static/")):
             log.info("%s %s %d in %.0f ms", method, _path(scope), status, 1000 * seconds)
 
 

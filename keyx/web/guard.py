@@ -19,7 +19,8 @@ _BODIES = {
     "/v1/files": (_FORM, 1_000_000_000),
 }
 _OTHER_BODIES = (_JSON, 4_000_000)
-_OPEN_PATHS = ("/", "/status", "/blocks", "/docs", "/openapi.json", "/healthz")  # None of them holds any data.
+PAGES = ("/", "/blocks", "/status", "/docs")
+_OPEN_PATHS = (*PAGES, "/openapi.json", "/healthz")  # None of them holds any data.
 
 
 def token_of(settings: Settings) -> bytes:

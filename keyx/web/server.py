@@ -1,5 +1,6 @@
 """Listening, beside local workers where there is no broker, until a signal says to stop."""
 
+import gc
 import logging
 import signal
 import socket
@@ -41,6 +42,7 @@ def run_server(settings: Settings, host: str, port: int, n_workers: int) -> None
         server = uvicorn.Server(config)
         # The main thread takes the signals and tends the workers.
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        gc.freeze()  # Or a request now and then would wait for the collector to walk through the models.
         listener.listen()
         thread.start()
         try:
