@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import compress
 
 from keyx.text.characters import FILLER, spelling
@@ -14,6 +15,7 @@ _BREAK = re.compile(
 )
 _LAST_WORD = re.compile(rf"{_LETTERS}$")
 _AROUND_A_WORD = ".,;:!?¡¿()[]\"'“”‘’«»"
+_MAX_SEARCHES = 30
 _CONJUNCTIONS = frozenset(["and", "or", "to", "y", "e", "o", "u"])  # "pre- and post-test"
 
 
@@ -32,13 +34,13 @@ def rejoin(text: str, are_words: Dictionary | None = None) -> str:
     ]
     if not breaks:
         return text
-    used = {chunk.strip(_AROUND_A_WORD) for chunk in set(text.lower().replace(FILLER, "").split())}
+    used = _Usage(text, len(breaks))
     asked = [word.lower() for _, head, tail in breaks for word in (head, tail, head + tail)]
     known = set(compress(asked, are_words(asked) if are_words else ()))
     pieces, position = [], 0
     for found, head, tail in breaks:
         # With no line end, or a blank line, only a word that is known to exist shows that it was broken.
-        if found[0].count("\n") != 1 and head + tail not in used and head + tail not in known:
+        if found[0].count("\n") != 1 and head + tail not in known and head + tail not in used:
             continue
         hyphen = "-" if found[1] != FILLER and _is_compound(head, tail, used, known) else ""
         pieces += [text[position : found.start()], hyphen.ljust(len(found[0]), FILLER)]
@@ -46,10 +48,25 @@ def rejoin(text: str, are_words: Dictionary | None = None) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _is_compound(head: str, tail: str, used: set[str], known: set[str]) -> bool:
+class _Usage:
+    """The words of a text. Listing them takes far longer than a few searches, which mostly find nothing."""
+
+    def __init__(self, text: str, n_breaks: int) -> None:
+        self._text = text.lower().replace(FILLER, "")
+        self._is_searched = n_breaks <= _MAX_SEARCHES
+
+    def __contains__(self, word: str) -> bool:
+        return (not self._is_searched or word in self._text) and word in self._words
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {chunk.strip(_AROUND_A_WORD) for chunk in set(self._text.split())}
+
+
+def _is_compound(head: str, tail: str, used: _Usage, known: set[str]) -> bool:
     lower = tail.lower()
-    if f"{head}-{lower}" in used or head + lower in used:
-        return head + lower not in used
     if head + lower in known:
-        return len(head) == 1  # No typesetter leaves one letter behind: "e-learning".
-    return len(head) == 1 or not head.isalpha() or not tail[0].islower() or (head in known and lower in known)
+        seems_so = len(head) == 1  # No typesetter leaves one letter behind: "e-learning".
+    else:
+        seems_so = len(head) == 1 or not head.isalpha() or not tail[0].islower() or (head in known and lower in known)
+    return (seems_so or f"{head}-{lower}" in used) and head + lower not in used

@@ -30,7 +30,8 @@ _FOOTNOTE = re.compile(r"<sup>(?<=[a-zñáéíóú]{3}<sup>)[\d\s,*†–-]{1,20
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,30};)")
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
 _TEX_ACCENTS = {'"': "\u0308", "'": "\u0301", "`": "\u0300", "~": "\u0303", "^": "\u0302"}
-_TEX_ACCENT = re.compile(r"""(\{)?\\(["'`~^])(\{)?\\?([aeiounAEIOUN])(?(3)\})(?(1)\})""")
+# It opens with a set of characters, and not an optional brace, so that the search can skip to them.
+_TEX_ACCENT = re.compile(r"""[{\\](?:(?<=\{)(\\)|(?<=\\))(["'`~^])(\{)?\\?([aeiounAEIOUN])(?(3)\})(?(1)\})""")
 _TEX_LETTER = re.compile(r"\$(\w)\$(?=-)")  # $k$-means
 
 

@@ -35,8 +35,11 @@ _INSIDE_A_TERM = "|".join(
     ]
 )
 _MARK = re.compile(rf"(?:_|(?!{_LETTER}|{_INSIDE_A_TERM}).)")
+_AROUND_MARKS = re.compile(rf"((?=[^\w ]){_MARK.pattern})")
 # Most new chunks are a plain word with at most a mark after it, and spaCy need not be asked about those.
 _PLAIN = re.compile(r"([^\W_]{2,}(?:-[^\W_]+)*)[.,;:)]?")
+# Nor about one that can hold no abbreviation and no address: it would only cut that at each mark.
+_UNDOTTED = re.compile(r"(?!.*://)[^._@]{1,100}(?:(?<=[)\]\"”])\.)?")
 # spaCy takes time quadratic in a chunk's length, so a long one is fed to it in slices.
 _SLICE = re.compile(r".{1,100}(?:$|(?<=[,;]))|.{1,100}")
 _ELIDING = frozenset(["ca", "fr", "it"])  # An apostrophe parts two words: "l'eau".
@@ -151,15 +154,26 @@ class Tokenizer:
         plain = np.array([word.end(1) if word else 0 for word in map(_PLAIN.fullmatch, chunks)])
         plain[np.fromiter(map(self._abbreviations.__contains__, chunks), dtype=bool)] = 0
         plain *= not self.delimiters
-        rows = np.flatnonzero(plain == 0).tolist()
-        mixed = [chunks[row] for row in rows]
-        doc = self._spacy(" ".join([" ".join(_SLICE.findall(chunk)) if len(chunk) > 100 else chunk for chunk in mixed]))
-        lengths = doc.to_array("LENGTH").astype(np.int64)
-        characters = ranges(chunk_starts[rows], np.diff(chunk_starts)[rows])
         is_cut = np.zeros(chunk_starts[-1] + 1, dtype=bool)
-        for cuts in (chunk_starts, chunk_starts[:-1] + plain, characters[np.cumsum(lengths) - lengths]):
-            is_cut[cuts] = True
+        is_cut[chunk_starts] = is_cut[chunk_starts[:-1] + plain] = True
+        rows = np.flatnonzero(plain == 0)
+        is_undotted = np.array([not self.delimiters and bool(_UNDOTTED.fullmatch(chunks[row])) for row in rows], bool)
+        for chosen, token_lengths in ((rows[is_undotted], _marked_lengths), (rows[~is_undotted], self._spacy_lengths)):
+            lengths = token_lengths([chunks[row] for row in chosen.tolist()])
+            characters = ranges(chunk_starts[chosen], np.diff(chunk_starts)[chosen])
+            is_cut[characters[np.cumsum(lengths) - lengths]] = True
         return np.flatnonzero(is_cut)
+
+    def _spacy_lengths(self, chunks: list[str]) -> Array:
+        doc = self._spacy(
+            " ".join([" ".join(_SLICE.findall(chunk)) if len(chunk) > 100 else chunk for chunk in chunks])
+        )
+        return doc.to_array("LENGTH").astype(np.int64)
+
+
+def _marked_lengths(chunks: list[str]) -> Array:
+    pieces = " ".join(_AROUND_MARKS.split(" ".join(chunks))).split()
+    return np.fromiter(map(len, pieces), dtype=np.int64, count=len(pieces))
 
 
 def _newest(ids: dict[str, int], n_known: int) -> list[str]:

@@ -58,8 +58,11 @@ def test_tokens_cover_the_text_at_their_offsets(text):
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.from_regex(r"(St|Dr|[abÉ1]{1,3})(-[aB2]{1,2})?[.,;:)]?", fullmatch=True))
-def test_plain_words_are_cut_as_spacy_would_cut_them(chunk):
+@given(
+    st.from_regex(r"(St|Dr|[abÉ1]{1,3})(-[aB2]{1,2})?[.,;:)]?", fullmatch=True)
+    | st.text(st.sampled_from("aBl1-'&–·,/+#\\:()”._@"), min_size=1, max_size=8)
+)
+def test_chunks_are_cut_as_spacy_would_cut_them(chunk):
     pieces = ENGLISH(f" {chunk}")
     assert [pieces.words.spellings[word] for word in pieces.word] == [token.text for token in ENGLISH._spacy(chunk)]
 
