@@ -138,7 +138,7 @@ def _labels(value: object) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(filter(None, labels)))
 
 
-def parse_timestamp(value: object) -> datetime | None:
+def parse_timestamp(value: object, name: str = "'modified'") -> datetime | None:
     if value is None or value == "":
         return None
     try:
@@ -146,7 +146,7 @@ def parse_timestamp(value: object) -> datetime | None:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise InvalidDocument(
-            f"'modified' must be an ISO 8601 date or time such as 2024-05-31T09:30:00Z, not {str(value)[:40]!r}"
+            f"{name} must be an ISO 8601 date or time such as 2024-05-31T09:30:00Z, not {str(value)[:40]!r}"
         ) from None
 
 

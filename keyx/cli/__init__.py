@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from keyx.cli import labels, models
+from keyx.cli import label_files, models
 from keyx.cli.extraction import evaluate, extract
 from keyx.cli.messages import tell
 from keyx.cli.serve import serve
@@ -40,7 +40,7 @@ for _command in (extract, train, evaluate):
 register(app)
 app.command()(serve)
 app.command()(models.retrain)
-app.add_typer(labels.app, name="labels")
+app.add_typer(label_files.app, name="labels")
 app.add_typer(models.app, name="models")
 
 

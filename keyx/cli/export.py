@@ -1,11 +1,9 @@
 """`keyx export`: every stored result, for programs, spreadsheets and DSpace."""
 
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal, TextIO
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,7 +13,7 @@ from keyx.cli.moments import parse_moment
 from keyx.errors import InvalidOption
 from keyx.exports import printable, write_results
 from keyx.exports.dspace import MAX_ROWS, Tally, batch_files
-from keyx.exports.targets import fill_folder, whole_file
+from keyx.exports.targets import fill_folder, opened
 from keyx.results import Result
 
 
@@ -50,7 +48,7 @@ def export(
         if format == "dspace":
             _export_to_dspace(results, output, items)
         else:
-            with _opened(output) as out:
+            with opened(output) as out:
                 write_results(results, format, out)
 
 
@@ -59,10 +57,6 @@ def _selected(results: Iterable[Result], min_score: float, language: str | None,
         if result.id.startswith(id_prefix) and (not language or result.language == language):
             kept = [keyphrase for keyphrase in result.keyphrases if keyphrase.score >= min_score]
             yield result if len(kept) == len(result.keyphrases) else replace(result, keyphrases=kept)
-
-
-def _opened(output: Path | None) -> AbstractContextManager[TextIO]:
-    return nullcontext(sys.stdout) if output is None or str(output) == "-" else whole_file(output)
 
 
 def _export_to_dspace(results: Iterable[Result], output: Path | None, items: Path | None) -> None:
@@ -79,7 +73,7 @@ def _export_to_dspace(results: Iterable[Result], output: Path | None, items: Pat
                 f"DSpace needs a file for each language and each {MAX_ROWS:,} items, and these results need several; "
                 "give --output FOLDER, or choose fewer with --language or --changed-since"
             )
-        with _opened(output) as out:
+        with opened(output) as out:
             out.write(only.text)
     _report(tally, items)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from keyx.curation.decisions import Decision, Verdict, is_finished, judgements, listed
@@ -36,6 +37,8 @@ class Review:
     supplied: list[str]
     declared: list[str]
     imported: list[str]
+    imported_by: str | None = None
+    imported_at: datetime | None = None
 
 
 def review(
@@ -75,4 +78,5 @@ def review(
         list(labels.supplied),
         list(labels.declared),
         listed(labels.decisions),
+        *next(((made.curator, made.at) for made in labels.decisions if made.action == "list"), (None, None)),
     )

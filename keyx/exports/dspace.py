@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from keyx.exports.escaping import cell
 from keyx.results import Result
+from keyx.text.escaping import cell
 
 FIELD = "local.subject.keyx"
 MAX_ROWS = 1_000  # What DSpace's import page takes by default.

@@ -1,13 +1,19 @@
 """Files that appear whole or not at all, so that a failed export neither spoils the last one nor passes for one."""
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
 from keyx.errors import InvalidOption
+
+
+def opened(output: Path | None) -> AbstractContextManager[TextIO]:
+    """Standard output for None and for `-`."""
+    return nullcontext(sys.stdout) if output is None or str(output) == "-" else whole_file(output)
 
 
 @contextmanager

@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Literal, TextIO
 
-from keyx.exports.escaping import cell, printable
 from keyx.results import Keyphrase, Result
+from keyx.text.escaping import cell, printable
 
 Format = Literal["table", "jsonl", "csv"]
 

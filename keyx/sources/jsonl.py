@@ -3,15 +3,16 @@
 import io
 import itertools
 import json
-from collections.abc import Iterator
-from typing import TextIO
+from collections.abc import Callable, Iterator
+from typing import TextIO, TypeVar
 
 from keyx.documents import Document
-from keyx.errors import InvalidDocument
+from keyx.errors import InvalidDocument, InvalidLabel
 from keyx.sources.decoding import decode
 from keyx.sources.records import parse_object
 from keyx.sources.source import Refusal, Source
 
+T = TypeVar("T")
 MAX_LINE_CHARS = 32_000_000  # The longest text, with room for its escapes.
 _SKIP_CHARS = 1_000_000
 # Joined files leave byte-order marks between lines, and Windows' `copy` a Ctrl-Z at the end.
@@ -20,6 +21,10 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_jsonl(source: Source) -> Iterator[Document | Refusal]:
+    return parse_lines(source, lambda record: parse_object(record, source.options))
+
+
+def parse_lines(source: Source, parse: Callable[[object], T]) -> Iterator[T | Refusal]:
     # Each line is decoded by itself, or one bad byte would garble the accents of the records around it.
     lines = io.TextIOWrapper(source.stream, json.detect_encoding(source.head), errors="surrogateescape")
     for number in itertools.count(1):
@@ -34,8 +39,8 @@ def read_jsonl(source: Source) -> Iterator[Document | Refusal]:
             yield Refusal(source.name, number, f"the line is longer than the limit of {MAX_LINE_CHARS:,} characters")
         elif line := line.strip(_PADDING):
             try:
-                yield parse_object(_record(line), source.options)
-            except InvalidDocument as error:
+                yield parse(_record(line))
+            except (InvalidDocument, InvalidLabel) as error:
                 yield Refusal(source.name, number, str(error))
 
 

@@ -1,14 +1,16 @@
 """Whatever goes wrong with a file becomes that file's refusal."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 from keyx.errors import InvalidDocument
-from keyx.sources.source import Item, Refusal
+from keyx.sources.source import Refusal
 
+T = TypeVar("T")
 MAX_REFUSALS_IN_A_ROW = 10_000  # By then the fault is the file's, and a small gzip can hold millions more.
 
 
-def refusing(name: str, items: Iterator[Item]) -> Iterator[Item]:
+def refusing(name: str, items: Iterator[T]) -> Iterator[T | Refusal]:
     in_a_row = 0
     try:
         for item in items:

@@ -168,7 +168,7 @@ class Tokenizer:
         doc = self._spacy(
             " ".join([" ".join(_SLICE.findall(chunk)) if len(chunk) > 100 else chunk for chunk in chunks])
         )
-        return doc.to_array("LENGTH").astype(np.int64)
+        return np.asarray(doc.to_array("LENGTH"), dtype=np.int64)
 
 
 def _marked_lengths(chunks: list[str]) -> Array:

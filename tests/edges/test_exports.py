@@ -6,8 +6,8 @@ import random
 import pytest
 
 from keyx.exports import write_results
-from keyx.exports.escaping import cell, uncell
 from keyx.results import Keyphrase, Result
+from keyx.text.escaping import cell, uncell
 
 DONE = Result("a", "done", None, "es", "m1", [Keyphrase("años, C++", 0.75, "title", 3, 12)], ["agua", "ríos"])
 SKIPPED = Result("b", "skipped", "no model for fr", "fr")

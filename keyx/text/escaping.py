@@ -2,8 +2,8 @@
 
 import re
 
-# Controls, line separators, marks that reorder what follows them, and what UTF-8 cannot hold.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, line separators, marks that reorder what follows them, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # A spreadsheet set to Spanish splits cells at semicolons, so one starts after each of those too.
 # A quote of the text's own before a formula gets one too, so that `uncell` can tell the two apart.
 _FORMULA = r"""(?='*[\s"]*[=+\-@＝＋－＠])"""
