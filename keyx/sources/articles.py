@@ -30,7 +30,7 @@ class Article:
         language = language_code(self.language[:100]) if self.language else None
         keywords: list[str] = []
         if self.keywords:
-            language, keywords = _own_keywords(self.keywords, f"{title}\n{text}", language)
+            language, keywords = _own_keywords(self.keywords[:MAX_LABELS], f"{title}\n{text}", language)
         labels = [keyword for keyword in keywords if len(keyword) <= MAX_LABEL_CHARS][:MAX_LABELS]
         record = {"id": identifier, "title": title, "text": text, "language": language, "keyphrases": labels or None}
         return replace(parse_document(record), note=self.note)
@@ -38,7 +38,7 @@ class Article:
 
 def attested(keywords: Iterable[str], paragraphs: Sequence[str]) -> list[tuple[None, str]]:
     """A file's properties often hold a template's or a program's words. Real keywords are mostly in the text."""
-    if len(listed := split_keywords(keywords)) < 2:
+    if len(listed := split_keywords(keywords)[:MAX_LABELS]) < 2:
         return []
     text = " ".join(paragraphs).replace("\n", " ").lower()
     return [(None, keyword) for keyword in listed] if 2 * sum(k.lower() in text for k in listed) >= len(listed) else []
@@ -79,7 +79,7 @@ def _own_keywords(
     if language and language in groups:
         return language, split_keywords(groups[language])
     # These are in whatever language the file takes for its own, or in a mixture.
-    unsure = split_keywords(groups.get(None) or groups.get(tag, []))
+    unsure = split_keywords(groups.get(None) or groups.get(tag, []))[:MAX_LABELS]
     lower = text.lower()
     absent = [keyword for keyword in unsure if keyword.lower() not in lower]
     if absent and choose_language(", ".join(absent).lower(), language, ()) != language:

@@ -17,7 +17,7 @@ from keyx.sources.options import ReadOptions
 from keyx.sources.refusals import refusing
 from keyx.sources.source import Item, Source
 
-_ITEMS_AT_ONCE = 64
+_ITEMS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from lxml import etree
 from keyx.sources.paragraphs import HTML_INLINE, blank
 from keyx.sources.xml import Element
 
-_NEVER_TEXT = "script style noscript template svg math iframe object select textarea button del rt title".split()
+_NEVER_TEXT = "script style noscript template svg iframe object select textarea button del rt title".split()
 _TAGS = ("nav", "aside", "footer", "header", "dialog", "menu")
 _ROLES = frozenset("navigation banner contentinfo complementary dialog alertdialog search menu tooltip".split())
 _NAMES = frozenset(
@@ -22,36 +22,51 @@ _UNSEEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _SCREEN_SIZE = re.compile(r"\bhidden-(?:xs|sm|print|phone)\b|\bhide-for-\S+|\boverflow\S*-hidden\b")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_LABEL_CHARS = 60
+_NOTICE_CLAUSES = 25  # A notice about cookies has fewer, though it may be most of a short page.
 _length = etree.XPath("string-length(normalize-space())")
 
 
-def article_in(body: Element) -> Element:
+def article_in(root: Element) -> Element:
     """The part of the page that holds the article, cleared of the rest."""
-    blank(body.iter(*_NEVER_TEXT))
-    # Layouts name the wrapper of the whole page after its parts: "with-sidebar".
-    most = _paragraph_chars(body) / 2
-    suspects = [element for element in body.iterdescendants() if _is_furniture(element)]
-    blank(element for element in suspects if not _holds_article(element, most))
-    most = _paragraph_chars(body) / 2
-    scopes = (scope for tag in ("article", "main") for scope in body.iter(tag) if _paragraph_chars(scope) > most)
-    scope = next(scopes, body)
+    etree.strip_elements(root, *_NEVER_TEXT, with_tail=False)
+    blank(root.iter("math"))
+    most = _clauses(root) / 2
+    scope = next((scope for tag in ("article", "main") for scope in root.iter(tag) if _clauses(scope) > most), root)
+    _drop_furniture(scope, most)
     _drop_lists_of_links(scope)
     return scope
 
 
+def _drop_furniture(root: Element, most: float) -> None:
+    waiting = list(root)
+    while waiting:
+        element = waiting.pop()
+        if _is_furniture(element) and not _wraps_article(element, most):
+            element.clear(keep_tail=True)
+        else:
+            waiting += element
+
+
 def _is_furniture(element: Element) -> bool:
-    if element.tag in _TAGS:
-        return True
+    tag = element.tag
+    if tag in _TAGS:
+        return tag != "header" or next(element.iterancestors("section"), None) is None
     for name, value in element.items():
         if (
-            (name in ("class", "id") and _names_furniture(value))
+            (name == "class" and _names_furniture(value))
+            # A section's id is often its heading: "related-work", "social-capital".
+            or (name == "id" and _names_furniture(value) and not _is_section(element))
             or (name == "role" and value in _ROLES)
             or (name == "style" and _UNSEEN.search(value))
             or name == "hidden"
         ):
-            # A section's id is often its heading: "related-work", "social-capital".
-            return name != "id" or element.tag not in ("section", *_HEADINGS)
+            return True
     return False
+
+
+def _is_section(element: Element) -> bool:
+    return element.tag in ("section", *_HEADINGS) or "section" in element.get("class", "")
 
 
 @lru_cache(maxsize=4096)
@@ -60,12 +75,20 @@ def _names_furniture(names: str) -> bool:
     return not _NAMES.isdisjoint(map(str.lower, words)) or bool(_NAMED_TOGETHER.search(names))
 
 
-def _holds_article(element: Element, most: float) -> bool:
-    return len(element) > 0 and (element.find(".//main") is not None or _paragraph_chars(element) > most > 0)
+def _wraps_article(element: Element, most: float) -> bool:
+    """Layouts name the wrapper of the whole page after its parts: "with-sidebar"."""
+    if element.tag == "body":
+        return True
+    clauses = _clauses(element)
+    if clauses <= most / 2:
+        return False
+    return clauses > max(most, _NOTICE_CLAUSES) or next(element.iter("h1", "main"), None) is not None
 
 
-def _paragraph_chars(element: Element) -> float:
-    return sum(_length(paragraph) for paragraph in element.iter("p"))
+def _clauses(element: Element) -> int:
+    """A measure of prose. Menus have words too, but no full stops or commas."""
+    text = etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
+    return text.count(b".") + text.count(b",")
 
 
 def _drop_lists_of_links(scope: Element) -> None:
@@ -78,5 +101,5 @@ def _drop_lists_of_links(scope: Element) -> None:
         if block is not None and block.tag != "sup":
             own = len((block.text or "").strip()) + sum(len((child.tail or "").strip()) for child in block)
             is_own_heading = block.tag in _HEADINGS and links[0].get("href", "").startswith("#")
-            if own < 80 and 2 * own < sum(map(_length, links)) and not is_own_heading:
+            if own < _LABEL_CHARS and own < sum(map(_length, links)) and not is_own_heading:
                 blank(links)

@@ -8,7 +8,8 @@ from keyx.text.characters import LOST
 _BAD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]|[À-ɏ]{5}")
 _BULLET = re.compile("(?<![^ \n])[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff](?![^ \n])")
 _WORD = re.compile("[^ \n]+")
-_UNSAYABLE = re.compile(r"^[^aeiouy]+$|[b-df-hj-np-tv-xz]{5}|[a-z][!-&*+;-@\[-`{-~][a-z]")
+_NO_VOWEL = re.compile("[^aeiouy]+")
+_CONSONANTS = re.compile("[^aeiouy]{5}")
 _LETTERS = bytes([*range(65, 91), *range(97, 123)])
 _SYMBOLS = b"!\"#$%&'*+;<=>?@[\\]^`{|}~"
 _ENOUGH_CHARS = 40
@@ -16,13 +17,23 @@ _ENOUGH_CHARS = 40
 
 def without_garbling(paragraph: str) -> str:
     """Each garbled word becomes as many LOST characters, which are never part of a phrase."""
-    if _BAD.search(paragraph):
+    if _has_bad_signs(paragraph):
         paragraph = _WORD.sub(
-            lambda word: LOST * len(word[0]) if _BAD.search(word[0]) else word[0], _BULLET.sub("•", paragraph)
+            lambda word: _lost(word) if _BAD.search(word[0]) else word[0], _BULLET.sub("•", paragraph)
         )
-    if len(paragraph) >= _ENOUGH_CHARS and _is_cipher(paragraph):
-        return _WORD.sub(lambda word: LOST * len(word[0]), paragraph)
-    return paragraph
+        if paragraph.count(LOST) > 0.6 * len(paragraph):  # The few words left are sound only by chance.
+            return _WORD.sub(_lost, paragraph)
+    return _WORD.sub(_lost, paragraph) if len(paragraph) >= _ENOUGH_CHARS and _is_cipher(paragraph) else paragraph
+
+
+def _has_bad_signs(paragraph: str) -> bool:
+    """The pattern is slow, and most paragraphs can do without it."""
+    is_plain = paragraph.isascii() and paragraph.replace("\n", "").isprintable()
+    return not is_plain and bool(_BAD.search(paragraph))
+
+
+def _lost(word: re.Match[str]) -> str:
+    return LOST * len(word[0])
 
 
 def _is_cipher(paragraph: str) -> bool:
@@ -34,5 +45,9 @@ def _is_cipher(paragraph: str) -> bool:
     n_vowels = len(signs) - len(signs.translate(None, b"aeiouyAEIOUY"))
     if n_letters < _ENOUGH_CHARS * 3 / 4 or n_vowels > n_letters / 3:
         return False
-    words = [word for word in paragraph.lower().split() if len(word) >= 4 and word.isascii() and word.islower()]
-    return len(words) >= 4 and sum(bool(_UNSAYABLE.search(word)) for word in words) > 0.3 * len(words)
+    words = [word for word in _WORD.findall(paragraph.lower()) if len(word) >= 4 and word.isascii() and word.isalpha()]
+    if len(words) < 4 or 2.5 * sum(map(len, words)) < len(paragraph):
+        return False  # A table, a formula or a program
+    no_vowel = sum(bool(_NO_VOWEL.fullmatch(word)) for word in words)
+    unsayable = sum(bool(_NO_VOWEL.fullmatch(word) or _CONSONANTS.search(word)) for word in words)
+    return no_vowel > 0.05 * len(words) and unsayable > 0.25 * len(words)  # German has runs of consonants too.

@@ -1,13 +1,15 @@
 """A page's lines as paragraphs, in the order in which a person reads them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from keyx.sources.garbling import without_garbling
 from keyx.sources.pdf_lines import Line
 
 _OPEN_BLOCKS = 6  # As many as a page has columns, and some to spare.
 _MAX_BLOCKS = 400  # A page with more is a map or a table, and has no order to find.
 _MAX_DEPTH = 20
+_FULL_LINE_CHARS = 25
 
 
 @dataclass(slots=True)
@@ -34,8 +36,31 @@ def blocks_in_order(lines: list[Line]) -> list[Block]:
                 blocks.append(Block(*line[:4], line.top - line.bottom, [line.text], line))
         else:
             sideways.append(line)
+    blocks = [block for block in blocks if len(block.texts[0]) > 12 or _has_words(block)]  # Not a table's figures
     ordered = _ordered(blocks, _MAX_DEPTH) if len(blocks) <= _MAX_BLOCKS else blocks
     return [*ordered, Block(0, 0, 0, 0, 0, [line.text for line in sideways], sideways[0])] if sideways else ordered
+
+
+def whole_paragraphs(blocks: Iterable[Block]) -> list[str]:
+    """A sentence that a column or a page cuts off goes on in the next, past notes and captions in another size."""
+    paragraphs: list[list[str]] = []
+    cut_off: list[tuple[float, list[str]]] = []  # For each size, the paragraph that awaits its end
+    for block in blocks:
+        text, last = without_garbling("\n".join(block.texts)), block.texts[-1]
+        waiting = next((entry for entry in cut_off if abs(entry[0] - block.size) < 0.07 * block.size), None)
+        if waiting and text[0].islower():
+            paragraph = waiting[1]
+            paragraph.append(text)
+        else:
+            paragraphs.append(paragraph := [text])
+        cut_off = [entry for entry in cut_off[-3:] if entry is not waiting]
+        if last.endswith("-") or (len(last) > _FULL_LINE_CHARS and last[-1] not in ".!?:"):
+            cut_off.append((block.size, paragraph))
+    return list(map("\n".join, paragraphs))
+
+
+def _has_words(block: Block) -> bool:
+    return bool("".join(block.texts).strip("0123456789.,%+-–−±() "))
 
 
 def _takes(block: Block, line: Line) -> bool:

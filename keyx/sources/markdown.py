@@ -39,7 +39,7 @@ def read_markdown(source: Source) -> Iterator[Document]:
     abstract, language = "\n\n".join(fields["abstract"]).strip(), next(iter(fields["language"]), None)
     keywords = [(None, keyword) for keyword in fields["keywords"]]
     article = Article(title, paragraphs(root, HTML_INLINE), abstract, language, keywords)
-    yield article.document(source.document_id(text.encode(errors="replace")))
+    yield article.document(source.document_id(text))
 
 
 def _fields(front_matter: str) -> dict[str, list[str]]:
@@ -57,7 +57,8 @@ def _fields(front_matter: str) -> dict[str, list[str]]:
 
 
 def _strings(value: object) -> list[str]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+    items = value if isinstance(value, list) else [value]
+    return list(dict.fromkeys(item for item in items if isinstance(item, str)))  # An alias could repeat a long one.
 
 
 @cache

@@ -41,16 +41,17 @@ class MetaTags:
 
     def abstract(self) -> str:
         language = self.language()
+        return next((text for tag, text in self.abstracts() if tag in (language, None) or language is None), "")
+
+    def abstracts(self) -> list[tuple[str | None, str]]:
         # On an article's page, the description is its abstract or the start of that.
         names = (*_ABSTRACTS, "description") if "citation_title" in self.values else _ABSTRACTS
-        found = [
-            (tag, value)
+        return [
+            (tag, " ".join(value.split()))
             for name in names
             for tag, value in self.values.get(name, [])
             if name.endswith("abstract") or (len(value) >= _ABSTRACT_CHARS and not value.endswith(("...", "…")))
         ]
-        own = [value for tag, value in found if tag in (language, None) or language is None]
-        return " ".join(next(iter(own), "").split())
 
     def keywords(self) -> list[tuple[str | None, str]]:
         listed = next((self.values[name] for name in _KEYWORDS if name in self.values), [])

@@ -22,6 +22,7 @@ from keyx.sources.xml import Element
 _CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset\s*=\s*["']?([\w.-]+)""", re.IGNORECASE)
 _SENTENCE_CHARS = 100
 _BESIDE_AN_ABSTRACT_CHARS = 3_000  # A record's page has its translations, a citation and a licence.
+_KEYWORDS = re.compile(r"(?:key ?words|palabras.claves?) ?:?", re.IGNORECASE)
 _SITE_NAME = re.compile(r"\s+(?:\||::|»|•|·|[–—-])\s+")
 
 
@@ -48,10 +49,16 @@ def parse_html(markup: str) -> Element:
 def _article(root: Element) -> Article:
     tags = MetaTags.of(root)
     title, abstract = tags.title() or _title(root, tags), tags.abstract()
-    text = _trimmed(paragraphs(article_in(root), HTML_INLINE))
-    prose = sum(len(paragraph) for paragraph in text if len(paragraph) >= _SENTENCE_CHARS)
-    if abstract and prose < len(abstract) + _BESIDE_AN_ABSTRACT_CHARS:
-        text = []  # A repository's page about an item: the rest is the catalogue's.
+    text = paragraphs(article_in(root), HTML_INLINE)
+    long = [index for index, paragraph in enumerate(text) if len(paragraph) >= _SENTENCE_CHARS]
+    n_chars = sum(len(text[index]) for index in long)
+    if abstract and n_chars < len(abstract) + _BESIDE_AN_ABSTRACT_CHARS:
+        # A repository's page about an item. Its labels are the catalogue's, and the tags say which abstract is its own.
+        abstracts = "".join(found for _, found in tags.abstracts()).replace(" ", "")
+        text = [paragraph for paragraph in _sentences(text) if paragraph.replace(" ", "") not in abstracts]
+    elif 3 * n_chars > sum(map(len, text)):
+        start = next((index for index in range(long[0]) if ABSTRACT_HEADING.match(text[index])), long[0])
+        text = [*_sentences(text[:start]), *text[start : long[-1] + 1], *_sentences(text[long[-1] + 1 :])]
     return Article(title, text, abstract, tags.language(), tags.keywords())
 
 
@@ -66,12 +73,15 @@ def _title(root: Element, tags: MetaTags) -> str:
     return max(shown, key=len, default="") or next(filter(could_be_title, others), longest)
 
 
-def _trimmed(text: list[str]) -> list[str]:
-    """From the abstract or the first sentence to the last. Loose words around them are labels and buttons."""
-    long = [
-        index for index, paragraph in enumerate(text) if len(paragraph) >= _SENTENCE_CHARS and ". " in f"{paragraph} "
-    ]
-    if not long or sum(len(text[index]) for index in long) < sum(map(len, text)) / 3:
-        return text
-    start = next((index for index in range(long[0]) if ABSTRACT_HEADING.match(text[index])), long[0])
-    return text[start : long[-1] + 1] + [paragraph for paragraph in text[long[-1] + 1 :] if paragraph.endswith(".")]
+def _sentences(text: list[str]) -> list[str]:
+    """Without the labels, names and buttons that stand around an article. A "Keywords:" line stays."""
+    kept = []
+    for before, paragraph in zip(["", *text], text, strict=False):
+        words = paragraph.split()
+        if _KEYWORDS.fullmatch(before):
+            kept.append(f"{before}\n{paragraph}")
+        elif (len(words) >= 5 and 2 * sum(word[0].islower() for word in words) > len(words)) or (
+            _KEYWORDS.match(paragraph) and not _KEYWORDS.fullmatch(paragraph)
+        ):
+            kept.append(paragraph)
+    return kept

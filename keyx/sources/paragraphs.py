@@ -8,8 +8,8 @@ from keyx.sources.xml import Element
 from keyx.text.markup import is_footnote_mark
 
 HTML_INLINE = frozenset(
-    "a abbr acronym b bdi bdo big cite code data dfn em font i img ins kbd mark nobr q samp small span strong sub sup "
-    "time tt u var wbr".split()
+    "a abbr acronym b bdi bdo big cite code data dfn em font i img ins kbd mark nobr q s samp small span strike strong "
+    "sub sup time tt u var wbr".split()
 )
 
 

@@ -10,8 +10,7 @@ import pypdfium2.raw as pdfium
 from keyx.documents import MAX_TEXT_CHARS, Document
 from keyx.errors import InvalidDocument
 from keyx.sources.articles import Article, attested
-from keyx.sources.garbling import without_garbling
-from keyx.sources.layout import Block, blocks_in_order
+from keyx.sources.layout import blocks_in_order, whole_paragraphs
 from keyx.sources.pdf_lines import Line, page_lines
 from keyx.sources.pdf_titles import take_title
 from keyx.sources.running_heads import without_running_heads
@@ -45,9 +44,11 @@ def _article(pdf: pypdfium2.PdfDocument) -> Article:
     drawn, n_damaged, has_picture = _pages(pdf)
     stated = stated_title(_property(pdf, "Title"))
     lines, heads = without_running_heads(drawn)
+    if not any(lines) and not has_picture:
+        lines, heads = drawn, set()  # A few lines on pages that are alike, and no stamp on a scan
     pages = list(map(blocks_in_order, lines))
     title = take_title(pages, heads, stated)
-    paragraphs = _paragraphs(pages)
+    paragraphs = whole_paragraphs(block for page in pages for block in page)
     n_chars, n_lost = sum(map(len, paragraphs)), sum(paragraph.count(LOST) for paragraph in paragraphs)
     if (
         n_lost > n_chars / 3
@@ -100,18 +101,3 @@ def _property(pdf: pypdfium2.PdfDocument, name: str) -> str:
 
 def _n_words(lines: list[Line]) -> int:
     return sum(len(line.text.split()) for line in lines)
-
-
-def _paragraphs(pages: list[list[Block]]) -> list[str]:
-    """A sentence that a column or a page cuts off goes on in the next one."""
-    paragraphs: list[list[str]] = []
-    size = 0.0
-    for block in (block for page in pages for block in page):
-        text = without_garbling("\n".join(block.texts))
-        last = paragraphs[-1][-1] if paragraphs else ""
-        if len(last) > 30 and last[-1] not in ".!?:" and text[0].islower() and abs(block.size - size) < 0.15 * size:
-            paragraphs[-1].append(text)
-        else:
-            paragraphs.append([text])
-        size = block.size
-    return list(map("\n".join, paragraphs))

@@ -13,6 +13,8 @@ import pypdfium2.raw as pdfium
 _LINE = re.compile("[^ \r\n\ufffe][^\r\n\ufffe]*\ufffe?")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _GUTTER_LINES = 3
+_INDENT = 25  # Points
+_MAX_COLUMNS = 3  # More are a table's, whose rows stay whole.
 
 Box = tuple[float, float, float, float]  # Left, bottom, right, top, with y upwards
 
@@ -46,17 +48,20 @@ class _Page:
     def lines(self, width: float) -> list[Line]:
         spans = [(found.start(), found.start() + len(found[0].rstrip(" "))) for found in _LINE.finditer(self._text)]
         lines = [self._line(*span) for span in spans]
-        wide = [index for index, line in enumerate(lines) if line.right - line.left > 0.45 * width and line.is_level]
+        wide = [index for index, line in enumerate(lines) if line.right - line.left > width / 3 and line.is_level]
         # Where a file draws its columns row by row, PDFium joins their lines. A few rows show whether it does.
-        if self._rotation or not any(self._gaps(spans[index], lines[index], width) for index in wide[1::3]):
+        probes = [index for index in wide if lines[index].right - lines[index].left > 0.45 * width][1::3]
+        if self._rotation or not any(self._gaps(spans[index], lines[index], width) for index in probes):
             return lines
         gaps = {index: self._gaps(spans[index], lines[index], width) for index in wide}
-        starts = sorted(right for found in gaps.values() for right in found)
+        starts = sorted(x for found in gaps.values() for x in found)
+
+        def is_gutter(x: float) -> bool:
+            return bisect_left(starts, x + _INDENT) - bisect_left(starts, x - _INDENT) >= _GUTTER_LINES
+
         for index in reversed(wide):
-            gutters = [
-                x for x in gaps[index] if bisect_left(starts, x + 20) - bisect_left(starts, x - 20) >= _GUTTER_LINES
-            ]
-            lines[index : index + 1] = self._cut(spans[index], gutters) if gutters else [lines[index]]
+            if gutters := list(filter(is_gutter, gaps[index])):
+                lines[index : index + 1] = self._cut(spans[index], gutters)
         return lines
 
     def _line(self, start: int, end: int) -> Line:
@@ -69,7 +74,7 @@ class _Page:
         return Line(min(first[0], last[0]), usual[1], max(first[2], last[2]), usual[3], text, is_level)
 
     def _gaps(self, span: tuple[int, int], line: Line, width: float) -> list[float]:
-        """Where the line's text goes on after a gap that is wide enough for a gutter, with a column on either side."""
+        """Where the line's text goes on after a gap that is wide enough for a gutter, with a column before it."""
         first = self._index(span[0])
         count = pdfium.FPDFText_CountRects(self._handle, first, self._index(span[1] - 1) - first + 1)
         left, top, right, bottom = c_double(), c_double(), c_double(), c_double()
@@ -79,7 +84,7 @@ class _Page:
             if left.value - reached > 0.8 * (line.top - line.bottom) and left.value - line.left > 0.2 * width:
                 gaps.append(left.value)
             reached = max(reached, right.value)
-        return gaps
+        return gaps if len(gaps) < _MAX_COLUMNS else []
 
     def _cut(self, span: tuple[int, int], gutters: list[float]) -> list[Line]:
         inked = [index for index in range(*span) if self._text[index] != " "]

@@ -35,7 +35,9 @@ def take_title(pages: list[list[Block]], heads: set[str], stated: str) -> str:
         for block in masthead:
             block.texts = [text for text in block.texts if letters(text) not in heads]
         pages.append([block for block in masthead if block.texts])
-    return stated if _is_same(texts[index], stated) else spelling(rejoin(texts[index])).rstrip("*†∗ ")
+    if _is_same(texts[index], stated) and (texts[index].isupper() or "-\n" in texts[index]):
+        return stated
+    return spelling(rejoin(texts[index])).rstrip("*†∗ ")
 
 
 def _words(block: Block) -> str:

@@ -14,7 +14,7 @@ _SAMPLE_CHARS = 100_000
 
 def read_plain(source: Source) -> Iterator[Document]:
     text = whole_text(source)
-    yield parse_document({"id": source.document_id(text.encode(errors="replace")), "text": text})
+    yield parse_document({"id": source.document_id(text), "text": text})
 
 
 def whole_text(source: Source) -> str:

@@ -2,47 +2,56 @@
 
 import re
 from collections import Counter
-from heapq import nlargest, nsmallest
+from collections.abc import Callable
+from itertools import pairwise
 
 from keyx.sources.pdf_lines import Line
 from keyx.sources.titles import letters
 
-_EDGE_LINES = 4  # At the top, and again at the bottom
+_EDGE_LINES = 5  # At the top, and again at the bottom
 _PLACE = 6  # Points by which a head may shift from page to page
-_ROMAN = re.compile(r"(?:p|pag|page|pág|página|pagina)?(?:x{0,3}(?:ix|iv|v?i{0,3})|of|de)")
+_PAGE_NUMBER = re.compile(r"(?:p|pag|page|pág|página|pagina)?(?:x{0,3}(?:ix|iv|v?i{0,3})|of|de)")
 _LINE_NUMBER = re.compile(r"^(\d{1,4})(?: +|$)| +(\d{1,4})$")
+
+Mark = tuple[str, int]  # A line's letters, and its height on the page
+Edge = list[tuple[Line, Mark]]  # From the outside in
 
 
 def without_running_heads(pages: list[list[Line]]) -> tuple[list[list[Line]], set[str]]:
     """The pages without what several of them repeat at one edge, and the `letters` of those lines."""
-    edges = [_edges(lines) for lines in pages]
+    edges = list(map(_edges, pages))
     counts = Counter(mark for page in edges for mark in {mark for edge in page for _, mark in edge})
     needed = 2 if len(pages) <= 6 else 3  # Odd and even pages have different heads.
-    heads: set[str] = set()
-    kept = []
-    for lines, (top, bottom, sideways) in zip(pages, edges, strict=True):
-        dropped = set()
-        for edge in (top, bottom, *([one] for one in sideways)):
-            for line, (words, place) in edge:
-                repeats = counts[words, place - 1] + counts[words, place] + counts[words, place + 1]
-                if repeats >= needed or _ROMAN.fullmatch(words):
-                    dropped.add(line)
-                    heads.add(words)
-                elif abs(line.top - edge[0][0].top) > _PLACE:
-                    break  # What lies further in than a line of the text is text too.
-        kept.append([line for line in lines if line not in dropped])
-    # Pages that are alike all through have no heads.
-    return (list(map(_without_line_numbers, kept)), heads) if any(kept) else (pages, set())
+
+    def is_head(mark: Mark) -> bool:
+        words, place = mark
+        repeats = counts[words, place - 1] + counts[words, place] + counts[words, place + 1]
+        return repeats >= needed or bool(_PAGE_NUMBER.fullmatch(words))
+
+    heads = [{line for edge in page for line in _peeled(edge, is_head)} for page in edges]
+    kept = [[line for line in lines if line not in dropped] for lines, dropped in zip(pages, heads, strict=True)]
+    return list(map(_without_line_numbers, kept)), {letters(line.text) for dropped in heads for line in dropped}
 
 
-def _edges(lines: list[Line]) -> list[list[tuple[Line, tuple[str, int]]]]:
-    level = [line for line in lines if line.is_level]
-    top, bottom = nlargest(_EDGE_LINES, level, key=_top), nsmallest(_EDGE_LINES, level, key=_top)
-    sideways = [(line, (letters(line.text), 0)) for line in lines if not line.is_level]
-    return [
-        *([(line, (letters(line.text), round(line.top / _PLACE))) for line in edge] for edge in (top, bottom)),
-        sideways,
-    ]
+def _edges(lines: list[Line]) -> list[Edge]:
+    level = sorted((line for line in lines if line.is_level), key=_top)
+    ends = level[:_EDGE_LINES], level[: -_EDGE_LINES - 1 : -1]
+    edges = [[(line, (letters(line.text), round(line.top / _PLACE))) for line in end] for end in ends]
+    return edges + [[(line, (letters(line.text), 0))] for line in lines if not line.is_level]
+
+
+def _peeled(edge: Edge, is_head: Callable[[Mark], bool]) -> list[Line]:
+    peeled = []
+    for line, mark in edge:
+        if is_head(mark):
+            peeled.append(line)
+        elif abs(line.top - edge[0][0].top) > _PLACE:
+            break  # What lies further in than a line of the text is text too.
+    if len(peeled) < _EDGE_LINES:
+        return peeled
+    # The pages' text is alike too, as in a form. A head is what stands apart from it.
+    steps = [abs(one.top - following.top) / max(one.top - one.bottom, 1) for one, following in pairwise(peeled)]
+    return peeled[: max((index for index, step in enumerate(steps, 1) if step > 2), default=0)]
 
 
 def _top(line: Line) -> float:

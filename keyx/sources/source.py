@@ -31,9 +31,12 @@ class Source:
                 raise too_large(max_bytes)
         return b"".join(pieces)
 
-    def document_id(self, content: bytes) -> str:
+    def document_id(self, content: bytes | str) -> str:
         """For a file that is one document. With a fixed id, each piped one would replace the last in the store."""
-        return str(self.path or f"{self.origin}-{hashlib.sha256(content).hexdigest()[:16]}")
+        if self.path:
+            return str(self.path)
+        digest = hashlib.sha256(content.encode(errors="replace") if isinstance(content, str) else content)
+        return f"{self.origin}-{digest.hexdigest()[:16]}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallba
 _SIGNS = {f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-", f"{_W}sym": " "}
 _EQUATION = "{http://schemas.openxmlformats.org/officeDocument/2006/math}oMath"
 _TITLE_STYLE = re.compile(r"(?:paper|article|main|thesis)?[ _-]?title|t[ií]tulo(?: del? \w+)?", re.IGNORECASE)
+_LABELLED_TITLE = re.compile(r"(?!running|short)(?:\w+ )?(?:title|t[ií]tulo) *[:\n]\s*(.+)", re.IGNORECASE)
 _CONTENTS_STYLE = re.compile(r"toc \d|toc heading|table of figures", re.IGNORECASE)
 _OPENING_PARAGRAPHS = 30
 
@@ -62,10 +63,15 @@ def _article(word: WordDocument) -> Article:
     # Where the file has no properties, the library makes some up, with the title "Word Document".
     properties = word.core_properties
     title = _title(styled[:_OPENING_PARAGRAPHS], stated_title(properties.title))
-    paragraphs = [text for text in paragraphs if " ".join(text.split()) != title]
+    paragraphs = [text for text in paragraphs if len(text) > len(title) + 30 or not _is_title(text, title)]
     keywords = attested([properties.keywords], [title, *paragraphs])
     note = "the document holds pictures but no text" if not styled and word.part.package.image_parts else None
     return Article(title, paragraphs, language=properties.language, keywords=keywords, note=note)
+
+
+def _is_title(text: str, title: str) -> bool:
+    labelled = _LABELLED_TITLE.fullmatch(text)
+    return " ".join((labelled[1] if labelled else text).split()) == title
 
 
 def _drop_unread_runs(body: Element) -> None:
@@ -91,10 +97,12 @@ def _text(element: Element) -> str:
 
 
 def _title(opening: list[tuple[str, str]], stated: str) -> str:
-    """The paragraph in the Title style, or the properties' title if the page has it too: it may be a template's."""
+    """What is styled or labelled as one, or the properties' title if the page has it too: it may be a template's."""
     for style, text in opening:
         if _TITLE_STYLE.fullmatch(style):
             return " ".join(text.split())
+        if labelled := _LABELLED_TITLE.fullmatch(text):
+            return " ".join(labelled[1].split())
     if stated and (not opening or letters(stated) in letters("".join(text for _, text in opening))):
         return stated
     # Most people make a title by hand, in the first line.
