@@ -12,7 +12,7 @@ from keyx.cli.messages import tell
 from keyx.cli.moments import parse_moment
 from keyx.errors import InvalidOption
 from keyx.exports import printable, write_results
-from keyx.exports.dspace import MAX_ROWS, Tally, batch_files
+from keyx.exports.dspace import FIELD, MAX_ROWS, Tally, batch_files
 from keyx.exports.targets import fill_folder, opened
 from keyx.results import Result
 
@@ -43,6 +43,7 @@ def export(
         raise typer.BadParameter(f"{language!r} is not a language code such as en or es", param_hint="--language")
     if items and format != "dspace":
         raise typer.BadParameter("it goes with --format dspace", param_hint="--items")
+    output = None if str(output) in ("-", "/dev/stdout") else output
     with keyx.Client() as client:
         results = _selected(client.results(top, changed_since=since), min_score, code, id_prefix)
         if format == "dspace":
@@ -64,22 +65,22 @@ def _export_to_dspace(results: Iterable[Result], output: Path | None, items: Pat
 
     tally = Tally()
     files = batch_files(results, Items(items).uuid if items else uuid_in, tally)
-    if output and str(output) != "-" and output.suffix.lower() != ".csv":
+    if output and output.suffix.lower() != ".csv":
         for path in fill_folder(output, files):
             typer.echo(printable(str(path)))
-    elif only := next(files, None):
+    elif (only := next(files, None)) or not tally.without_uuid:
         if next(files, None):
             raise InvalidOption(
                 f"DSpace needs a file for each language and each {MAX_ROWS:,} items, and these results need several; "
                 "give --output FOLDER, or choose fewer with --language or --changed-since"
             )
         with opened(output) as out:
-            out.write(only.text)
+            out.write(only.text if only else f"id,{FIELD}\n")
     _report(tally, items)
 
 
 def _report(tally: Tally, items: Path | None) -> None:
-    tell(f"Items: {tally.items:,}" if tally.items else "No item has keyphrases to export, so nothing was written")
+    tell(f"Items: {tally.items:,}")
     for count, what in (
         (tally.without_keyphrases, "Documents left out for having no keyphrases"),
         (tally.repeated, "Documents left out for being the same item as another"),

@@ -1,5 +1,6 @@
 """From what a user asks to harvest to what is remembered about it."""
 
+import hashlib
 from dataclasses import replace
 from datetime import datetime
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -46,11 +47,8 @@ def rewound(harvest: Harvest, since: datetime | None, *, full: bool) -> Harvest:
 def source_name(url: str, set_spec: str | None) -> str:
     base, arguments = _split(url)
     set_spec = set_spec or arguments.get("set")
-    # The journal or site that a query picks is part of the source; any other argument may be a key.
-    picked = [
-        (name, value) for name, value in parse_qsl(urlsplit(base).query) if name in ("journal", "context", "site")
-    ]
-    name = address(base).rstrip("/") + (f"?{urlencode(picked)}" if picked else "")
+    query = urlsplit(base).query  # It may pick a journal, and so be part of the source. It may also hold a key.
+    name = address(base).rstrip("/") + (f"?[{hashlib.sha256(query.encode()).hexdigest()[:8]}]" if query else "")
     return f"{name} (set {set_spec})" if set_spec else name
 
 

@@ -12,7 +12,7 @@ from importlib.metadata import version
 import httpx
 
 from keyx.documents import Deletion, Document
-from keyx.errors import InvalidDocument, Unavailable
+from keyx.errors import InvalidDocument, InvalidOption, Unavailable
 from keyx.sources.oai import Response
 from keyx.sources.source import Refusal
 from keyx.sources.streams import unpack
@@ -50,7 +50,10 @@ class _Busy(Unavailable):
 
 class Endpoint:
     def __init__(self, url: str, name: str, report: Callable[[str], None]) -> None:
-        given = httpx.URL(url)
+        try:
+            given = httpx.URL(url)
+        except httpx.InvalidURL:
+            raise InvalidOption(f"{name} is not a valid address") from None
         # httpx logs each URL, so the password travels apart from it.
         self._url = given.copy_with(username=None, password=None)
         self._auth = (given.username, given.password) if given.userinfo else None

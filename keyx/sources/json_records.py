@@ -82,7 +82,7 @@ def _record_or_list(events: Events) -> Iterator[object]:
             yield from _items(events, 2)
         else:
             record[key] = _value(event, value, events, 1)
-    if not has_list:
+    if not has_list or ("id" in record and {"title", "text"} & record.keys()):
         yield record
 
 

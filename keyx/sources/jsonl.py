@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import TextIO, TypeVar
 
-from keyx.documents import Document
+from keyx.documents import Document, storable
 from keyx.errors import InvalidDocument, InvalidLabel
 from keyx.sources.decoding import decode
 from keyx.sources.records import parse_object
@@ -54,7 +54,8 @@ def _next_line(lines: TextIO) -> str:
 
 def _record(line: str) -> object:
     try:
-        return _DECODER.decode(line if line.isascii() else decode(line.encode(errors="surrogateescape")))
+        # Surrogates stand for the bytes that were not UTF-8.
+        return _DECODER.decode(line if storable(line) == line else decode(line.encode(errors="surrogateescape")))
     except json.JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}); each line holds one object"
     except RecursionError:

@@ -10,7 +10,7 @@ _ENTITY = re.compile(r"&#?\w{2,30};")
 _LABEL = re.compile(r"\s*(?:key[ -]?words?|pala[bv]ras?[ -]c[lh]aves?|descriptores)\s*:", re.IGNORECASE)
 # A list as Python, JSON or PostgreSQL prints it.
 _PRINTED_LIST = re.compile(r"""\s*[\[{]\s*(?:["'].*["']\s*)?[\]}]\s*""", re.DOTALL)
-_QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)\1""")
+_QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\]){0,1000}+)\1""")
 # Not the dot of Catalan's "col·lecció", nor the line break of indented XML.
 _SEPARATOR = re.compile(r"[;|•]|\s·|·\s|\n(?![ \t]{2})")
 _OUTSIDE_BRACKETS = r"(?![^()]{0,80}\))"

@@ -55,7 +55,7 @@ def parse_object(record: object, options: ReadOptions) -> Document:
         own["id"] = int(identifier)
     if isinstance(own.get("keyphrases"), str):
         own["keyphrases"] = split_keywords([own["keyphrases"]])
-    if isinstance(language := own.get("language"), str) and 3 < len(language) <= 100:
+    if isinstance(language := own.get("language"), str) and len(language) <= 100:
         own["language"] = language_named(language)
     return parse_document(own)
 

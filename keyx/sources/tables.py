@@ -14,6 +14,7 @@ from keyx.text.keys import without_accents
 Rows = Iterator[Row | Refusal]
 Lacking = Callable[[list[str]], Sequence[str]]  # The required fields that a row would lack as the row of headings.
 
+MAX_COLUMNS = 16_384  # Excel's own limit.
 _MAX_HEADING_CHARS = 200
 _WORD = re.compile(r"[^\W_]+")
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]00?")
@@ -110,6 +111,8 @@ def _headings(rows: Iterable[Row | Refusal], lacking: Lacking) -> tuple[list[str
     for row in islice(rows, MAX_LINES_ABOVE_HEADINGS + 1):
         if isinstance(row, Refusal):
             refusals.append(row)
+        elif len(row[1]) > MAX_COLUMNS:
+            refusals.append(Refusal("", row[0], f"a row has more than the limit of {MAX_COLUMNS:,} columns"))
         elif any(cells := [cell.strip() for cell in row[1]]):
             if not lacking(cells):
                 return cells, rows

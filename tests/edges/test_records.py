@@ -143,6 +143,8 @@ def test_dates_that_a_spreadsheet_rewrote(read):
 
     for cell in ("2024-05-31T21:30:00Z", "31/05/2024 21:30", "5/31/24 9:30 PM", "2024/5/31 21:30:00"):
         assert dates(cell).modified == datetime(2024, 5, 31, 21, 30, tzinfo=UTC)
+    for cell in ("2024-01-05", "5 Jan 2024", "05-ene-24", "5 de enero de 2024", "45296"):
+        assert dates(cell).modified == datetime(2024, 1, 5, tzinfo=UTC)
     assert "--date-order" in dates("01/02/2024").cause
     assert dates("01/02/2024", date_order="dmy").modified == datetime(2024, 2, 1, tzinfo=UTC)
 
@@ -237,7 +239,7 @@ def test_json_reads_as_a_table_does(read, encoding):
 
     assert read("d.json", saved(records, indent=2)) == DOCUMENTS
     assert read("d.json", saved({"total": 2, "records": records})) == DOCUMENTS
-    assert read("d.json", saved(records[0], indent=2)) == DOCUMENTS[:1]
+    assert read("d.json", saved({"data": [], **records[0]}, indent=2)) == DOCUMENTS[:1]
     assert read("d.json", saved(*records)) == read("d.jsonl", saved(*records)) == DOCUMENTS
 
 

@@ -57,6 +57,12 @@ def test_dspace_says_that_it_needs_the_uuids(export):
     assert (run.exit_code, "'oai:r:123/45'; give DSpace's metadata export with --items" in run.stderr) == (1, True)
 
 
+def test_an_empty_dspace_export_replaces_the_last_one(export, tmp_path):
+    (tmp_path / "batch.csv").write_text("stale")
+    assert export("--format dspace --min-score 1 --output batch.csv").exit_code == 0
+    assert (tmp_path / "batch.csv").read_text() == "id,local.subject.keyx\n"
+
+
 def test_dspace_files_of_two_languages_need_a_folder(export, tmp_path):
     run = export("--format dspace --items items.csv")
     assert (run.stdout, "--output FOLDER" in str(run.exception)) == ("", True)

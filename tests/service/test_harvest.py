@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
+from typer.testing import CliRunner
 
+from keyx.cli import app
 from keyx.errors import InvalidOption, Unavailable
 from keyx.pipeline.harvest import harvest_all, run_harvests
 from keyx.pipeline.intake import Intake
@@ -164,6 +166,21 @@ def test_one_failing_source_does_not_stop_the_others(embedded, server):
     assert embedded.client.get("oai:r:123/9")
 
 
+def test_a_query_is_part_of_the_source_but_is_not_shown(embedded, server):
+    server.records = {0: record(0)}
+    for journal in "ab":
+        harvest(embedded, f"{server.url}?journal={journal}&key=secret")
+    assert server.requests[1] == {"journal": "b", "key": "secret", "verb": "ListRecords", "metadataPrefix": "oai_dc"}
+    assert ["secret" in known.source for known in harvests.read_all(embedded.database)] == [False, False]
+
+
+def test_workers_harvest_on_their_schedule(cluster, server):
+    harvest(cluster, server.url)
+    server.records[9] = record(9, "2024-06-11")
+    cluster.start("worker", "harvest", "beat", KEYX_HARVEST_SCHEDULE=1, KEYX_REFIT_SCHEDULE="off")
+    cluster.reaches(queued=7)
+
+
 def test_a_password_goes_to_its_server_and_nowhere_else(embedded, server, caplog):
     caplog.set_level(logging.DEBUG)
     with closing(Replay()) as other:
@@ -178,6 +195,10 @@ def test_a_password_goes_to_its_server_and_nowhere_else(embedded, server, caplog
 
 
 def test_the_command_resumes_after_a_kill_and_remembers_until_told(embedded, server):
+    def run(*arguments):
+        environment = embedded.settings.as_environment() | {"KEYX_MODE": "fast"}
+        return CliRunner().invoke(app, ["harvest", *arguments], env=environment)
+
     killed = threading.Event()
     server.faults = {2: [lambda body: killed.wait(60) and (200, {}, body)]}
     process = embedded.start("harvest", server.url)
@@ -185,9 +206,9 @@ def test_the_command_resumes_after_a_kill_and_remembers_until_told(embedded, ser
     process.kill()
     killed.set()
     assert server.pages() == [0, 1, 2]
-    assert "oai_dc: part way" in embedded.run("harvest", "--list").stdout
-    resumed = embedded.run("harvest", "--wait", KEYX_MODE="fast")
-    assert (resumed.returncode, server.pages(), embedded.states()) == (0, [2], {"done": 6})
+    assert "oai_dc: part way" in run("--list").stdout
+    resumed = run("--wait")
+    assert (resumed.exit_code, server.pages(), embedded.states()) == (0, [2], {"done": 6})
     assert "Documents: 2 new" in resumed.stderr
-    assert embedded.run("harvest", server.url, "--forget").returncode == 0
+    assert run(server.url, "--forget").exit_code == 0
     assert harvests.read_all(embedded.database) == []
