@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from keyx.documents import MAX_LABEL_CHARS, MAX_LABELS, MAX_TITLE_CHARS, Document, language_code, parse_document
 from keyx.sources.keywords import split_keywords
@@ -23,10 +24,10 @@ class Article:
 
     def document(self, identifier: str) -> Document:
         title = self.title if len(self.title) <= MAX_TITLE_CHARS else ""
-        paragraphs = list(self.paragraphs)
+        title, abstract, *paragraphs = (normalize("NFC", part) for part in (title, self.abstract, *self.paragraphs))
         if title in paragraphs:
             paragraphs.remove(title)
-        text = "\n\n".join(_abstract_first(self.abstract, paragraphs))
+        text = "\n\n".join(_abstract_first(abstract, paragraphs))
         language = language_code(self.language[:100]) if self.language else None
         keywords: list[str] = []
         if self.keywords:
@@ -74,7 +75,7 @@ def _own_keywords(
 
     groups: dict[str | None, list[str]] = {}
     for own_tag, keyword in keywords:
-        groups.setdefault(language_code(own_tag[:100]) if own_tag else None, []).append(keyword)
+        groups.setdefault(language_code(own_tag[:100]) if own_tag else None, []).append(normalize("NFC", keyword))
     language = choose_language(text, tag, {"en", "es", *filter(None, groups)})
     if language and language in groups:
         return language, split_keywords(groups[language])

@@ -84,6 +84,8 @@ def format_of(source: Source) -> Format:
 
 def _format(head: bytes, suffix: str) -> Format | str:
     named = _SUFFIXES.get(suffix)
+    if not head and named in (PDF, DOCX, XLSX, JATS):
+        raise InvalidDocument("the file is empty")
     for signature, format in _SIGNATURES:
         if re.match(signature, head):
             return format

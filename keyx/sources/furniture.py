@@ -102,4 +102,4 @@ def _drop_lists_of_links(scope: Element) -> None:
             own = len((block.text or "").strip()) + sum(len((child.tail or "").strip()) for child in block)
             is_own_heading = block.tag in _HEADINGS and links[0].get("href", "").startswith("#")
             if own < _LABEL_CHARS and own < sum(map(_length, links)) and not is_own_heading:
-                blank(links)
+                blank([block] if len(links) == len(block) and block is not scope else links)

@@ -26,7 +26,7 @@ _KEYS = {
 
 
 def read_markdown(source: Source) -> Iterator[Document]:
-    text = whole_text(source)
+    text = whole_text(source).replace("\xa0", " ")  # Option-space after a "#" is an easy slip on a Mac.
     front = _FRONT_MATTER.match(text)
     fields = _fields(front[1] if front else "")
     root = parse_html(_parser().render(text[front.end() :] if front else text))

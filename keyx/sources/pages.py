@@ -54,8 +54,8 @@ def _article(root: Element) -> Article:
     n_chars = sum(len(text[index]) for index in long)
     if abstract and n_chars < len(abstract) + _BESIDE_AN_ABSTRACT_CHARS:
         # A repository's page about an item. Its labels are the catalogue's, and the tags say which abstract is its own.
-        abstracts = "".join(found for _, found in tags.abstracts()).replace(" ", "")
-        text = [paragraph for paragraph in _sentences(text) if paragraph.replace(" ", "") not in abstracts]
+        abstracts = [found.replace(" ", "") for _, found in tags.abstracts()]
+        text = [paragraph for paragraph in _sentences(text) if not _repeats(paragraph.replace(" ", ""), abstracts)]
     elif 3 * n_chars > sum(map(len, text)):
         start = next((index for index in range(long[0]) if ABSTRACT_HEADING.match(text[index])), long[0])
         text = [*_sentences(text[:start]), *text[start : long[-1] + 1], *_sentences(text[long[-1] + 1 :])]
@@ -71,6 +71,11 @@ def _title(root: Element, tags: MetaTags) -> str:
     shown = [heading for heading in headings if heading in window and len(heading) >= len(longest)]
     others = [heading for heading in headings if heading not in parts]
     return max(shown, key=len, default="") or next(filter(could_be_title, others), longest)
+
+
+def _repeats(paragraph: str, abstracts: list[str]) -> bool:
+    """Whether it is part of one, or all of one with a label."""
+    return any(paragraph in found or (found in paragraph and len(paragraph) < len(found) + 40) for found in abstracts)
 
 
 def _sentences(text: list[str]) -> list[str]:

@@ -37,4 +37,5 @@ def line(element: Element | None) -> str:
 
 def _spaced(text: str) -> str:
     text = text.strip()
-    return " ".join(text.split()) if "\n" in text or "  " in text or "\t" in text or "\r" in text else text
+    is_uneven = "\n" in text or "  " in text or "\t" in text or "\r" in text or "\xa0" in text
+    return " ".join(text.split()) if is_uneven else text

@@ -2,6 +2,7 @@
 
 import html
 import io
+import unicodedata
 import zipfile
 from dataclasses import replace
 
@@ -82,6 +83,11 @@ def saved(word):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_each_format_gives_the_same_document_however_saved(name, encoding, line_end):
     assert read(name, TEXTS[name].replace("\n", line_end).encode(encoding)) == EXPECTED
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_decomposed_accents_and_no_break_spaces_change_nothing(name):
+    assert read(name, unicodedata.normalize("NFD", TEXTS[name]).replace(" del ", "\xa0del\xa0")) == EXPECTED
 
 
 @pytest.mark.parametrize("name", ["download", "d.txt", "view.php", "d.xml", "d.html"])

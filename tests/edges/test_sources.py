@@ -115,6 +115,7 @@ def test_line_numbers_count_blank_lines(read):
         ("d.txt.gz", gzip.compress(b"%PDF-1.7"), "PDF"),
         ("d.docx", b"PK\x03\x04", "damaged or cut short"),
         ("d.txt", b"{\\rtf1 Water}", "RTF"),
+        ("d.pdf", b"", "the file is empty"),
         ("d.png", b"Water", ".png"),
         ("d.pdf", b"\n<!DOCTYPE html><p>Log in", "a web page, not PDF"),
         ("d.odt", b"PK\x03\x04", "ODT"),
