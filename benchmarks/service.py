@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import keyx
-from keyx.pipeline.supervisor import cores
+from keyx.process import cores
 from tests.service.harness import Site
 from tests.service.servers import Postgres, Redis
 

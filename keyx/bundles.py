@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,7 +27,7 @@ class Bundle:
     settings: Mapping[str, Any]
     files: Mapping[str, bytes]
 
-    @property
+    @cached_property
     def manifest(self) -> dict[str, Any]:
         contents = {
             "format": FORMAT,

@@ -14,9 +14,10 @@ from keyx.errors import InvalidOption
 from keyx.pipeline import presence, waiting
 from keyx.pipeline.curating import Curating
 from keyx.pipeline.intake import Intake, Receipt, Selection
-from keyx.pipeline.registry import Registry, check_trainable
+from keyx.pipeline.registry import Registry
 from keyx.pipeline.runner import Runner
 from keyx.pipeline.stages import CHORES, FIRST, STAGES, TRAIN, Role
+from keyx.process import check_trainable
 from keyx.results import Result, State
 from keyx.settings import load_settings
 from keyx.store import passes, runs

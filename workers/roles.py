@@ -9,9 +9,9 @@ from keyx.bundles import model_names
 from keyx.errors import InvalidOption
 from keyx.pipeline import local
 from keyx.pipeline.devices import on_gpu, settle_device
-from keyx.pipeline.registry import can_train, check_trainable
 from keyx.pipeline.stages import BEAT, CHORES, HARVEST, INTAKE, STAGES, TRAIN, Stage, needed_stages
-from keyx.pipeline.supervisor import Supervisor, cores, exit_on
+from keyx.pipeline.supervisor import Supervisor, exit_on
+from keyx.process import can_train, check_trainable, cores
 from keyx.settings import Settings
 from keyx.store import jobs
 from keyx.store.database import Database

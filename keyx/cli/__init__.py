@@ -13,6 +13,7 @@ from keyx.cli.serve import serve
 from keyx.cli.service import register
 from keyx.cli.training import train
 from keyx.errors import KeyxError
+from keyx.process import tune
 
 # Locals in a traceback would show documents' text and the database's password.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -46,6 +47,7 @@ app.add_typer(models.app, name="models")
 
 def main() -> None:
     """Run a command. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    tune()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # An export must not depend on the locale.
     try:

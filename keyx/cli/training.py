@@ -1,6 +1,5 @@
 """`keyx train`: model bundles from labelled files."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from keyx.cli.messages import tell
 from keyx.cli.options import ColumnOption, DateOrderOption, ModeOption, SheetOption
 from keyx.cli.reading import Reading, read_options
 from keyx.errors import TrainingError
+from keyx.process import check_trainable
 
 
 def train(
@@ -38,8 +38,7 @@ def train(
     date_order: DateOrderOption = None,
 ) -> None:
     """Train models on labelled documents, and print where they are."""
-    if not all(map(find_spec, ("torch", "onnx"))):
-        raise TrainingError("training needs torch: in keyx's source folder, run pip install '.[train]'")
+    check_trainable()
     from keyx import training
 
     tagger = {"embeddings": embeddings, "attention": attention, "epochs": epochs, "token_budget": token_budget}

@@ -8,8 +8,9 @@ from keyx.errors import InvalidModel, TrainingError
 from keyx.pipeline.assignment import Assignment
 from keyx.pipeline.catalog import Catalog, pinned
 from keyx.pipeline.outages import patiently
-from keyx.pipeline.registry import check_trainable, switch
+from keyx.pipeline.registry import switch
 from keyx.pipeline.stages import FIRST
+from keyx.process import check_trainable
 from keyx.store import examples, models, passes, runs
 from keyx.store.activations import active_manifests
 from keyx.store.examples import Labelled

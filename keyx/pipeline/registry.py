@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from keyx.bundles import NEUTRAL, Bundle, find_bundles, model_names, read_card, read_manifest
 from keyx.documents import Document, language_code
-from keyx.errors import InvalidModel, InvalidOption, TrainingError
+from keyx.errors import InvalidModel, InvalidOption
 from keyx.pipeline.catalog import Catalog, pinned
 from keyx.pipeline.stages import FIRST, Role
 from keyx.settings import Settings
@@ -102,15 +101,6 @@ def switch(connection: Connection, settings: Settings, language: str, name: str,
     if has_changed := activations.activate(connection, language, stored, cause):
         _reprocess(connection, settings, language, name)
     return has_changed
-
-
-def can_train() -> bool:
-    return all(map(find_spec, ("torch", "onnx")))
-
-
-def check_trainable() -> None:
-    if not can_train():
-        raise TrainingError("training needs torch: in keyx's source folder, run pip install '.[train]'")
 
 
 def _reprocess(connection: Connection, settings: Settings, language: str, name: str) -> None:

@@ -12,6 +12,7 @@ from typing import NoReturn, Self
 
 from keyx import logs
 from keyx.errors import KeyxError
+from keyx.process import tune
 from keyx.settings import Settings, load_settings
 
 _CANNOT_WORK = 78  # An exit status that no restart would cure.
@@ -75,6 +76,7 @@ def spawn(command: Sequence[str], settings: Settings) -> subprocess.Popen[bytes]
 
 
 def run_as_child(work: Callable[[], object]) -> None:
+    tune()
     threading.Thread(target=_exit_with_parent, args=[os.dup(0)], daemon=True).start()
     try:
         settings = load_settings()
@@ -98,10 +100,6 @@ def exit_on(*numbers: signal.Signals) -> None:
 
     for number in numbers:
         signal.signal(number, leave)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _exit_with_parent(lifeline: int) -> NoReturn:

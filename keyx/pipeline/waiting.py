@@ -9,7 +9,8 @@ from keyx.pipeline.chores import attend
 from keyx.pipeline.devices import settle_device
 from keyx.pipeline.runner import Runner
 from keyx.pipeline.stages import CHORES, Stage, needed_stages
-from keyx.pipeline.supervisor import Supervisor, cores
+from keyx.pipeline.supervisor import Supervisor
+from keyx.process import cores
 from keyx.settings import Settings
 from keyx.store import jobs, runs
 from keyx.store.database import Database

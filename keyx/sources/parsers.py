@@ -14,6 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from keyx.errors import InvalidDocument
+from keyx.process import cores
 from keyx.sources.child import Job
 from keyx.sources.formats import Format
 from keyx.sources.source import Item, Source, too_large
@@ -26,8 +27,7 @@ _RETIRING_BYTES = 20_000_000  # After a larger file, the memory goes back to the
 
 def files_at_once() -> int:
     """More than there are cores: files are handed on in order, so a child that is done may have to wait its turn."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(2 * cores, cores + 4)
+    return min(2 * cores(), cores() + 4)
 
 
 class Parsers:

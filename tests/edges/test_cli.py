@@ -166,6 +166,12 @@ def test_train_writes_a_model_that_extract_uses(tmp_path):
     assert models == {"en-custom", "es-starter"}
 
 
+def test_a_command_that_serves_does_not_load_torch():
+    run = keyx("extract", EXAMPLES, command=[sys.executable, "-X", "importtime", "-m", "keyx"])
+    imported = {line.rpartition("| ")[2].strip() for line in run.stderr.splitlines()}
+    assert run.returncode == 0 and "spacy" in imported and "torch.nn" not in imported
+
+
 def test_training_without_torch_gives_the_install_command(tmp_path):
     without_torch = [sys.executable, "-c", "import sys; sys.modules['torch'] = None; import keyx.cli; keyx.cli.main()"]
     run = keyx("train", EXAMPLES, "--out", tmp_path, command=without_torch)

@@ -8,7 +8,7 @@ from prometheus_client import generate_latest
 from pydantic import Field
 
 from keyx.errors import Unavailable
-from keyx.pipeline.registry import check_trainable
+from keyx.process import check_trainable
 from keyx.store.metrics import read_activity
 from keyx.store.models import ModelVersion
 from keyx.store.runs import Run
