@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -44,6 +45,9 @@ class Records:
 
     def hold(self, documents: Sequence[Document]) -> Array:
         return self._rows(documents) >= 0
+
+    def ids_among(self, documents: Sequence[Document]) -> set[str]:
+        return {document.id for document in compress(documents, self.hold(documents))}
 
     def labels(self, documents: Sequence[Document], analyzer: Analyzer) -> Labels | None:
         """The labels that each document was counted with. None where none of them was counted."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from keyx.bundles import Bundle
-from keyx.model import SUBJECTS
+from keyx.ensemble.counts import CorpusCounts
+from keyx.model import COUNTS, SUBJECTS, unpack
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ def model_card(bundle: Bundle, provenance: Provenance) -> str:
     }
     for mode, figures in provenance.figures.items():
         rows[f"On those documents, {mode}"] = ", ".join(f"{name} {value}" for name, value in figures.items())
-    labels = (
-        "It also holds the training documents' labels, as they were spelt, and suggests them for similar documents."
-        if SUBJECTS in bundle.files
-        else "It suggests only phrases that are in the text."
-    )
+    labels = "It suggests only phrases that are in the text."
+    if SUBJECTS in bundle.files:
+        labels = "It suggests the labels of similar training documents."
+    if SUBJECTS in bundle.files or CorpusCounts.from_arrays(unpack(bundle.files[COUNTS])).records:
+        labels += " It holds the labels as they were spelt, and any phrases that a partial review rejected."
     table = "\n".join(f"| {name} | {value} |" for name, value in rows.items())
     return f"""# {bundle.manifest["name"]}
 

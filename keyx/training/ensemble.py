@@ -76,6 +76,8 @@ def fit_calibration(opinions: Array, chosen: Array, prior: Array | None = None) 
     """
     inputs = np.column_stack([opinions.T, np.ones(len(chosen))])
     prior = np.eye(inputs.shape[1])[0] if prior is None else prior
+    if chosen.all():  # Reviews that only accept say nothing about the odds.
+        return np.asarray(prior, dtype=np.float32)
     doubt, weights = np.diag([3.0] * len(opinions) + [0.1]), np.zeros(len(prior))
     for _ in range(25):
         probabilities = sigmoid(inputs @ weights)

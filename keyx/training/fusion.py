@@ -14,9 +14,7 @@ from keyx.training.networks import fit_networks, random_networks
 
 
 def fit_fusion(features: Array, chosen: Array, bag: Bag, rng: np.random.Generator, start: Fusion | None) -> Fusion:
-    if not len(features):
-        if start:
-            return start
+    if not len(features) and not start:
         raise TrainingError("the held-out documents have no phrase to learn from; give more documents")
     guesses, targets = torch.tensor(features[:, 0]), torch.from_numpy(chosen).float()
 
@@ -26,5 +24,7 @@ def fit_fusion(features: Array, chosen: Array, bag: Bag, rng: np.random.Generato
     if not start:
         start = Fusion(fit_scaler(features, "standard"), random_networks(features.shape[1], 1, bag, rng))
         start.networks.weights[-1][:] = 0
+    if chosen.all():  # Reviews that only accept say nothing about the odds.
+        return start
     rows = np.arange(len(features))
     return Fusion(start.scaler, fit_networks(start.networks, start.scaler(features), lambda _: rows, loss, bag, rng))

@@ -90,6 +90,8 @@ def _with_subjects(
     held_out = lessons.held_out
     unseen = set(map(content, held_out.documents))
     others, late = ([d for d in lessons.catalogue if (content(d) in unseen) == is_late] for is_late in (False, True))
+    if not others:  # There were too few labels to hold any out.
+        others, late = late, []
     index = build_index(others, models["fast"])
     index = joined([origin.index, index]) if origin.index else index
     fusions = {

@@ -1,8 +1,7 @@
 """Refits the model that serves a language to a repository's own labels, and tests whether that made it better."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,15 @@ from keyx.training.language import affordable
 from keyx.training.origin import MODES, gentle, origin_of
 from keyx.training.parts import Lessons, Parts, Report, fit_parts
 from keyx.training.scorer import Census, take_census
-from keyx.training.selection import MIN_TRAINING, calibration_share, check_enough, choose_tests, divide, testable
+from keyx.training.selection import (
+    MIN_TRAINING,
+    calibration_share,
+    check_enough,
+    choose_tests,
+    divide,
+    least_biased,
+    testable,
+)
 
 
 @dataclass(frozen=True)
@@ -53,14 +60,14 @@ def refit(
     everything = Corpus([e.document for e in [*training, *held_out]], model.analyzer, counted=False, partial=partial)
 
     background = Background.of(current).without_records(everything.documents)
-    recognised = background.recognise(everything)
-    counts = background.counts.knowing(recognised)
-    learnt = {document.id for document in compress(everything.documents, counts.records.hold(everything.documents))}
+    counts = background.counts.knowing(background.recognise(training, model.analyzer))
+    documents = [example.document for example in training]
+    learnt = counts.records.ids_among(documents)
     if learnt:
         report(f"{len(learnt):,} documents seem to be among those that the first model was trained on")
 
-    documents = [example.document for example in training]
-    corpus = everything.of(affordable(documents, model.recipe, rng, report))
+    share = calibration_share(documents)
+    corpus = everything.of(share + affordable(documents[len(share) :], model.recipe, rng, report))
     census = take_census(corpus, counts)
     census.tell(report)
     if documents and not census.n_found:
@@ -69,12 +76,13 @@ def refit(
 
     # A starter has no vocabulary only because a stranger's is of no use.
     recipe = replace(model.recipe, suggests_subjects=True) if model.recipe.name == DEFAULT.name else model.recipe
-    lessons = _lessons(corpus, documents, census, learnt)
-    origin = origin_of(current, model, background.index, gentle(recipe), mode)
-    parts = fit_parts(gentle(recipe), lessons, origin, rng, report)
+    lessons, steps = _lessons(corpus, len(share), census, documents, learnt), gentle(recipe, len(documents))
+    parts = fit_parts(steps, lessons, origin_of(current, model, background.index, steps, mode), rng, report)
     bundle = _bundle(language, current, recipe, parts, background)
 
-    tests, is_blind = choose_tests(held_out, learnt)
+    recognised = background.recognise(held_out, model.analyzer)
+    known = model.counts.knowing(recognised).records.ids_among([example.document for example in held_out])
+    tests, is_blind = choose_tests(held_out, known)
     report(f"comparing it with the active model on {len(tests):,} held-out documents")
     rivals = (Model.from_bundle(rival, mode, subjects=vocabulary, language=language) for rival in (bundle, current))
     new, old = (_lists(rival, everything.of(tests), recognised) for rival in rivals)
@@ -96,14 +104,15 @@ def refit(
     return Candidate(bundle, card, comparison.is_better, figures)
 
 
-def _lessons(sample: Corpus, documents: Sequence[Document], census: Census, learnt: Container[str]) -> Lessons:
+def _lessons(sample: Corpus, n_share: int, census: Census, documents: list[Document], learnt: set[str]) -> Lessons:
     """The tagger knows `learnt` documents by heart: they teach it nothing, and would make the fusion overrate it."""
-    share = {document.id for document in calibration_share(documents)}
-    corpus, held_out = sample.where(lambda d: d.id not in share), sample.where(lambda d: d.id in share)
-    new, new_held_out = (part.where(lambda d: d.id not in learnt) for part in (corpus, held_out))
-    if len(new.documents) < min(MIN_TRAINING, len(corpus.documents) / 2) or not new_held_out.documents:
-        return Lessons(census, corpus, held_out, documents, None)
-    return Lessons(census, corpus, new_held_out, documents, (new, new_held_out))
+    share, corpus = sample.of(sample.documents[:n_share]), sample.of(sample.documents[n_share:])
+    new_share, new = (part.where(lambda document: document.id not in learnt) for part in (share, corpus))
+    catalogue = [document for document in documents if document.keyphrases]
+    if len(new.documents) < min(MIN_TRAINING, len(corpus.documents) / 2) or not new_share.documents:
+        return Lessons(census, corpus, least_biased(share), catalogue, None)
+    held_out = least_biased(new_share)
+    return Lessons(census, corpus, held_out, catalogue, (new, held_out))
 
 
 def _bundle(language: str, current: Bundle, recipe: Recipe, parts: Parts, background: Background) -> Bundle:

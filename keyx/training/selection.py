@@ -5,17 +5,21 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from hashlib import blake2b
+from itertools import accumulate
 
 from keyx.documents import Document, Example
 from keyx.errors import TrainingError
 from keyx.evaluation.shares import HELD_OUT_SHARE, is_held_out, lot
 from keyx.preparation import prepare
+from keyx.training.examples import Corpus
 from keyx.training.language import MAX_HELD_OUT
 from keyx.training.parts import Report
 
 MIN_TRAINING = 25
 MIN_TESTS = 5  # With fewer, the paired test could never pass.
 _ENOUGH_TESTS = 30  # With fewer of the kind that is preferred, a real gain would often be missed.
+_MIN_CALIBRATION = 5
+_CALIBRATION_CHARS = 20_000_000
 _OWN_TEXT_CHARS = 200  # A shorter text, such as "No abstract.", can be that of many documents.
 
 
@@ -50,14 +54,25 @@ def _text_hash(document: Document) -> bytes:
     return blake2b("".join(text.casefold().split()).encode(), digest_size=16).digest()
 
 
-def calibration_share(documents: Sequence[Document]) -> list[Document]:
-    """A fifth of a few documents and a tenth of many: those with the lowest lots.
+def calibration_share(documents: list[Document]) -> list[Document]:
+    """The first of documents in order of their lots: a fifth of a few, and a tenth of many.
 
     As a repository grows, documents only ever leave this share, so no earlier refit has learnt from one.
     """
-    size = min(max(len(documents) / 10, min(len(documents) / 5, 100)), MAX_HELD_OUT)
-    limit = HELD_OUT_SHARE + (1 - HELD_OUT_SHARE) * size / len(documents)
-    return [document for document in documents if lot(document.id) < limit] or [documents[0]]
+    n = len(documents)
+    size = min(max(n / 10, min(n / 5, 100)), MAX_HELD_OUT)
+    share = [d for d in documents if (lot(d.id) - HELD_OUT_SHARE) * n < (1 - HELD_OUT_SHARE) * size]
+    n_affordable = sum(chars <= _CALIBRATION_CHARS for chars in accumulate(len(d.text) for d in share))
+    return documents[: max(n_affordable, 1)]
+
+
+def least_biased(share: Corpus) -> Corpus:
+    """What to calibrate on. In a partial review people judge what they please, and some only ever accept."""
+    complete = share.complete()
+    if len(complete.documents) >= _MIN_CALIBRATION:
+        return complete
+    two_sided = share.where(lambda document: share.partial.get(document.id) != ())
+    return two_sided if two_sided.documents else share
 
 
 def testable(held_out: Sequence[Example]) -> list[Example]:
