@@ -28,3 +28,7 @@ class Desks:
 
     def hold(self, desk: str, identifier: str) -> None:
         self.take_next(desk, (), lambda _: [identifier])
+
+    def release(self, desk: str) -> None:
+        with self._lock:
+            self._held.pop(desk, None)

@@ -96,6 +96,12 @@ def read_review(
     return review
 
 
+@router.delete("/v1/review/hold", status_code=204)
+def release_hold(desk: str, services: Shared) -> None:
+    """Let other desks have the document that this one holds. Otherwise a hold lasts 30 minutes."""
+    services.desks.release(desk)
+
+
 @router.get("/v1/review/progress")
 def read_progress(services: Shared) -> Progress:
     """How many documents are finished, and how many are left."""

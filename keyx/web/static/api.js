@@ -12,6 +12,7 @@ async function signIn(wasRefused) {
   const content = [
     h("p", {}, t("signInHelp")),
     wasRefused && h("p", { class: "wrong", role: "alert" }, t("wrongToken")),
+    h("input", { hidden: true, autocomplete: "username", value: "keyx" }), // For password managers
     h("label", {}, t("token"), input),
     h("div", { class: "choices" }, h("button", { class: "primary" }, t("signIn"))),
   ];
@@ -25,7 +26,8 @@ async function send(method, path, body, token) {
   // A header holds bytes, and the server compares UTF-8.
   if (token) headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}`;
   try {
-    return await fetch(path, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const keepalive = method === "DELETE"; // A hold is released as its page closes.
+    return await fetch(path, { method, headers, body: JSON.stringify(body), keepalive, signal: AbortSignal.timeout(TIMEOUT_MS) });
   } catch {
     throw new Error(t("unreachable"));
   }

@@ -22,6 +22,7 @@ export class Desk {
     this.#onChange = onChange;
     sitting.set("desk", this.#name);
     addEventListener("beforeunload", (event) => this.#waiting.some((step) => step.saves) && event.preventDefault());
+    addEventListener("pagehide", () => remove("v1/review/hold", { desk: this.#name }).catch(() => {}));
   }
 
   /** With the decisions that are still on their way, so that the page never waits for the server. */
