@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def run_workers(settings: Settings, roles: Sequence[str], concurrency: int | None) -> None:
     """Run until a signal says to stop. With no roles, run all that these settings need."""
-    _check_roles(settings, roles)
+    check_roles(settings, roles)
     # Once running, workers wait for a server that is down. At the start it is more likely a wrong setting.
     database = Database(settings)
     needed = needed_stages(settings.mode, jobs.occupied_stages(database))
@@ -47,7 +47,7 @@ def run_workers(settings: Settings, roles: Sequence[str], concurrency: int | Non
             time.sleep(0.2)
 
 
-def _check_roles(settings: Settings, roles: Sequence[str]) -> None:
+def check_roles(settings: Settings, roles: Sequence[str]) -> None:
     for role in roles:
         if role not in ROLES:
             raise InvalidOption(f"there is no role {role!r}; the roles are {', '.join(ROLES)}")

@@ -6,13 +6,14 @@ import typer
 
 from keyx.cli.export import export
 from keyx.cli.harvest import harvest
+from keyx.cli.health import health
 from keyx.cli.messages import tell
 from keyx.cli.reports import show, status
 from keyx.cli.submissions import delete, ingest, reprocess
 
 
 def register(app: typer.Typer) -> None:
-    for command in (ingest, harvest, show, export, status, reprocess, delete, worker):
+    for command in (ingest, harvest, show, export, status, reprocess, delete, worker, health):
         app.command()(command)
     database = typer.Typer(no_args_is_help=True, help="Look after the database.", rich_markup_mode=None)
     database.command()(upgrade)
