@@ -31,3 +31,7 @@ def test_the_wheel_holds(wheel, folder):
     prefix = f"keyx/{Path(folder).name}/"
     assert files_in(folder)
     assert {name.removeprefix(prefix) for name in wheel if name.startswith(prefix)} == files_in(folder)
+
+
+def test_the_wheel_holds_its_type_marker_and_entry_points(wheel):
+    assert "keyx/py.typed" in wheel and any(name.endswith(".dist-info/entry_points.txt") for name in wheel)
