@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
-from spacy.util import minibatch
 
 from keyx.results import Device, Keyphrase, Mode, Result, Top
 
@@ -55,7 +54,9 @@ class Component:
         return next(self.pipe([doc]))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
+        from keyx.batching import chunks
+
+        for docs in chunks(stream, batch_size):
             documents = [{"text": doc.text, "language": self._language} for doc in docs]
             for doc, result in zip(docs, self._extractor().extract(documents, self._top), strict=True):
                 _annotate(doc, result)

@@ -114,7 +114,7 @@ def _safe(value: Any) -> Any:
 
 def _trace(error: BaseException | None) -> Iterator[str]:
     """The exception and its frames, then each of its causes likewise."""
-    seen = set()
+    seen: set[int] = set()
     while error is not None and id(error) not in seen:
         yield f"{'caused by ' if seen else ''}{describe(error)}"
         seen.add(id(error))
