@@ -2,8 +2,6 @@
 
 FROM python:3.11-slim AS base
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1 KEYX_HOME=/data
-# ONNX Runtime would otherwise report its use to its makers.
-ENV ORT_DISABLE_TELEMETRY=1
 # /data holds the SQLite file where no database is set. A volume mounted there takes on its owner.
 RUN useradd --uid 10001 --user-group --no-log-init --create-home --shell /usr/sbin/nologin keyx \
     && install --directory --owner keyx --group keyx --mode 700 /data

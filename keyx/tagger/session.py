@@ -2,17 +2,21 @@
 
 import contextlib
 import ctypes
+import os
 import sys
 from functools import cache
 
 import numpy as np
-import onnxruntime
 
 from keyx.arrays import Array, ranges
 from keyx.errors import InvalidOption
 from keyx.results import Device
 from keyx.tagger.recipe import TaggerRecipe
 from keyx.tagger.windows import Windows
+
+# ONNX Runtime would report its use to its makers, and reads this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 _CUDA = "CUDAExecutionProvider"
 # How lengths are rounded up, and the most tokens in a batch. A CPU wants its cache and a GPU wants work.

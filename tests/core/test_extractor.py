@@ -197,6 +197,19 @@ def test_wrong_arguments_are_named(extractor):
         Extractor.load(mode="quick")
 
 
+def test_onnx_runtime_is_told_to_report_nothing_before_it_is_imported():
+    program = """
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+def watch(event, about):
+    if event == "import" and about[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(watch)
+import keyx.extractor
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "1\n"
+
+
 def test_serving_needs_no_torch():
     program = "import sys, keyx; sys.modules['torch'] = None; print(keyx.Extractor.load().extract(['Peat'])[0].state)"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "done\n"
