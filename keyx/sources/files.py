@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -62,26 +62,34 @@ def read_upload(
 
 
 def _in_order(paths: Sequence[str], reading: "_Reading") -> Iterator[Item]:
+    names = (found for path in paths for found in walk(path))
     begun: deque[tuple[Iterator[Item], ExitStack]] = deque()
+
+    def begin(found: str | Refusal) -> None:
+        cleanup = ExitStack()
+        begun.append((iter([found]) if isinstance(found, Refusal) else reading.open(found, cleanup), cleanup))
 
     def finish(keep: int) -> Iterator[Item]:
         while len(begun) > keep:
             yield from begun[0][0]
             begun.popleft()[1].close()
 
-    ahead = files_at_once() - 1
-    with closing(reading.parsers):
+    def items() -> Iterator[Item]:
+        ahead = files_at_once() - 1
         try:
-            for found in (found for path in paths for found in walk(path)):
-                if isinstance(found, str) and not _is_file(found):
-                    yield from finish(0)  # A pipe may keep us waiting.
-                cleanup = ExitStack()
-                begun.append((iter([found]) if isinstance(found, Refusal) else reading.open(found, cleanup), cleanup))
-                yield from finish(ahead)
+            for found in names:
+                # A pipe may keep us waiting, so what came before it goes first.
+                yield from finish(0 if isinstance(found, str) and not _is_file(found) else ahead)
+                begin(found)
             yield from finish(0)
         finally:
             for _, cleanup in begun:
                 cleanup.close()
+            reading.parsers.close()
+
+    if paths and _is_file(paths[0]):
+        begin(next(names))  # Its parser then starts up while the caller loads a model.
+    return items()
 
 
 def _is_file(name: str) -> bool:

@@ -16,7 +16,10 @@ from keyx.sources.plain import whole_text
 from keyx.sources.source import Source
 
 MAX_FRONT_MATTER_CHARS = 100_000
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*[\w\"' -]+:)((?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+MAX_NESTING = 30  # A list takes two levels.
+_FRONT_MATTER = re.compile(
+    r"\s*+---[ \t]*+\n(?=\s*+(?:#.*+\s*+)*+[\w\"' -]++:)((?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
+)
 _KEYS = {
     "title": ("title", "titulo", "título"),
     "abstract": ("abstract", "resumen", "summary", "description"),
@@ -29,7 +32,7 @@ def read_markdown(source: Source) -> Iterator[Document]:
     text = whole_text(source).replace("\xa0", " ")  # Option-space after a "#" is an easy slip on a Mac.
     front = _FRONT_MATTER.match(text)
     fields = _fields(front[1] if front else "")
-    root = parse_html(_parser().render(text[front.end() :] if front else text))
+    root = parse_html(_rendered(text[front.end() :] if front else text))
     blank(root.iter("pre", "script", "style", "s"))
     first = root.find("body/*")
     heading = first if first is not None and first.tag == "h1" else None
@@ -61,6 +64,14 @@ def _strings(value: object) -> list[str]:
     return list(dict.fromkeys(item for item in items if isinstance(item, str)))  # An alias could repeat a long one.
 
 
+def _rendered(text: str) -> str:
+    parser, references = _parser(), dict[str, object]()
+    tokens = parser.parse(text, references)
+    if any(token.level > MAX_NESTING for token in tokens):  # The parser would drop what lies deeper.
+        raise InvalidDocument(f"the Markdown is nested deeper than the limit of {MAX_NESTING} levels")
+    return str(parser.renderer.render(tokens, parser.options, references))
+
+
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2}).enable(["table", "strikethrough"])

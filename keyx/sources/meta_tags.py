@@ -13,6 +13,7 @@ _LANGUAGES = ("citation_language", "dc.language", "dcterms.language", "dc.langua
 # Not `keywords`, which is the site's, nor `dc.subject`, which is often a classification.
 _KEYWORDS = ("eprints.keywords", "citation_keywords", "citation_keyword")
 _KINDS = ("dc.type", "dcterms.type")
+_MAX_ABSTRACTS = 20
 _ABSTRACT_CHARS = 200  # A shorter description is a note, such as "Peer reviewed".
 
 
@@ -49,7 +50,7 @@ class MetaTags:
         return [
             (tag, " ".join(value.split()))
             for name in names
-            for tag, value in self.values.get(name, [])
+            for tag, value in self.values.get(name, [])[:_MAX_ABSTRACTS]
             if name.endswith("abstract") or (len(value) >= _ABSTRACT_CHARS and not value.endswith(("...", "…")))
         ]
 

@@ -1,6 +1,8 @@
 """The text of an HTML or JATS tree, a paragraph at a time. These functions use up the tree."""
 
+import re
 from collections.abc import Collection, Iterable
+from html import unescape
 
 from lxml import etree
 
@@ -11,6 +13,7 @@ HTML_INLINE = frozenset(
     "a abbr acronym b bdi bdo big cite code data dfn em font i img ins kbd mark nobr q s samp small span strike strong "
     "sub sup time tt u var wbr".split()
 )
+_TAGS = re.compile(r"<[^>]*+>(?:\s*+<[^>]*+>)*+")
 
 
 def paragraphs(root: Element, inline: Collection[str]) -> list[str]:
@@ -22,7 +25,9 @@ def paragraphs(root: Element, inline: Collection[str]) -> list[str]:
         if text and is_footnote_mark(text, "".join(superscript.itertext())):
             superscript.clear(keep_tail=True)
     etree.strip_tags(root, *inline)
-    return [paragraph for text in root.itertext() if (paragraph := _spaced(text))]
+    # Not `itertext`, whose time grows with the square of the number of tags that were stripped from one paragraph.
+    texts = _TAGS.split(etree.tostring(root, encoding=str, with_tail=False))
+    return [paragraph for text in texts if (paragraph := _spaced(unescape(text)))]
 
 
 def blank(elements: Iterable[Element]) -> None:

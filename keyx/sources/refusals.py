@@ -25,6 +25,8 @@ def refusing(name: str, items: Iterator[T]) -> Iterator[T | Refusal]:
 def refusal(name: str, error: Exception) -> Refusal:
     if isinstance(error, MemoryError):
         return Refusal(name, None, "reading it takes more than the limit of memory")
+    if isinstance(error, RecursionError):
+        return Refusal(name, None, "it is nested too deeply")
     if isinstance(error, InvalidDocument | OSError):
         return Refusal(name, None, getattr(error, "strerror", None) or str(error))
     return Refusal(name, None, f"the parser failed ({type(error).__name__}: {' '.join(str(error).split())[:200]})")

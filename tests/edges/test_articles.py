@@ -168,6 +168,11 @@ def test_markdown_as_people_type_it(text, title, body):
     assert (document.title, document.text.split()) == (title, body.split())
 
 
+def test_deep_markdown_is_read_or_refused_but_never_cut_short():
+    assert read("d.md", ">" * 29 + " deep").text == "deep"
+    assert "nested deeper" in read("d.md", ">" * 200 + " deep").cause
+
+
 def test_a_word_document_is_read_as_it_prints():
     word = docx.Document()
     word.core_properties.title, word.core_properties.language = "El título de otro trabajo", "es-PE"
