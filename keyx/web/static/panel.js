@@ -21,6 +21,7 @@ export class Panel {
     const onsubmit = (event) => {
       event.preventDefault();
       const words = this.#input.value.trim();
+      if (!words && document.activeElement !== this.#input) return act.add();
       if (words && words !== this.#editing) act.write(words, this.#editing);
       this.#stopWriting();
     };

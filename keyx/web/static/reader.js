@@ -1,7 +1,7 @@
 // A document's text with its phrases highlighted. A long one is shown a part at a time.
 
 import { button, fill, h, key } from "./dom.js";
-import { partStarts, patternOf, pieces, unitsBefore } from "./spans.js";
+import { partStarts, patternOf, pieces, reflowed, unitsBefore } from "./spans.js";
 import { languageName, t } from "./words.js";
 
 const MAX_SELECTED_CHARS = 200;
@@ -110,7 +110,7 @@ export class Reader {
     const start = this.starts[this.#part];
     this.#marks = [];
     fill(this.#title, title ? this.#marked("title", title, 0) : t("untitled"));
-    fill(this.#text, this.#marked("text", text.slice(start, this.starts[this.#part + 1]), start));
+    fill(this.#text, this.#marked("text", reflowed(text.slice(start, this.starts[this.#part + 1])), start));
     if (this.starts.length > 1) {
       if (!this.#pager.firstChild) {
         const turn = (step) => () => this.#turnTo(this.#part + step);

@@ -49,6 +49,7 @@ const act = {
     if (!reader.selected) return panel.write();
     desk.decide("add", reader.selected);
     getSelection().removeAllRanges();
+    panel.focus();
   }),
   write: onDocument((words, replaced) => {
     if (replaced === null) return desk.decide("add", words);

@@ -2,6 +2,8 @@
 
 const PART_UNITS = 20_000;
 const BREAK = /[.\n]\s|$/;
+// After a long line that ends no sentence, or before a small letter
+const MARGIN_BREAK = /\n(?<=[^\n]{50}\n)(?<![.:?!] ?\r?\n)(?!\r?\n)|\n(?<!\n\r?\n)(?=\p{Ll})/gu;
 
 /** The server counts code points, and an emoji or a mathematical letter is two units. */
 export function unitsBefore(text, codePoints) {
@@ -17,6 +19,9 @@ export function patternOf(phrase) {
   const ending = /\p{L}{4}$/u.test(phrase) ? "(?:e?s)?" : "";
   return new RegExp(`(?<![\\p{L}\\p{N}])${words.join("[\\s\\-]+")}${ending}(?![\\p{L}\\p{N}])`, "giu");
 }
+
+/** Join the lines that a page's margin broke, one unit for one so that positions hold. */
+export const reflowed = (text) => text.replace(MARGIN_BREAK, " ");
 
 /** Where each part of a long text starts, after the end of a sentence where there is one near. */
 export function partStarts(text) {

@@ -26,7 +26,7 @@ function queues({ queues, unconsumed, workers }) {
     number(workers.filter((worker) => worker.queues.includes(name)).length),
   ]);
   return [
-    unconsumed.map((name) => h("p", { class: "note" }, t("unconsumed", { name }))),
+    unconsumed.length > 0 && h("p", { class: "note" }, t("unconsumed", { name: unconsumed.join(", ") })),
     table(t("queues"), ["queue", "waitingLive", "waitingBulk", "running", "oldest", "workers"].map((name) => t(name)), rows),
   ];
 }
