@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 import threading
+import time
 from contextlib import closing
 from ipaddress import ip_address
 
@@ -51,7 +52,8 @@ def run_server(settings: Settings, host: str, port: int, n_workers: int) -> None
                 from keyx.workers.roles import run_workers
 
                 run_workers(settings, [], n_workers)
-            thread.join()
+            while thread.is_alive():  # In Python 3.11, a `join` that a signal interrupts takes the thread for ended.
+                time.sleep(0.2)
             raise KeyxError("the HTTP server stopped, for the reason above")
         finally:
             server.should_exit = True

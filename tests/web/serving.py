@@ -14,10 +14,10 @@ class Api(httpx.Client):
         super().__init__(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60, trust_env=False)
         self.site, self.port, self.url = site, port, f"http://127.0.0.1:{port}"
         self.process = site.start("serve", "--port", port, *options, KEYX_API_TOKEN=token, **environment)
-        until(self._is_up)
+        until(lambda: self.is_up() or self.process.poll() is not None)
+        assert self.process.poll() is None, site.log.read_text()
 
-    def _is_up(self):
-        assert self.process.poll() is None, self.site.log.read_text()
+    def is_up(self):
         try:
             return self.get("/healthz").is_success
         except httpx.TransportError:

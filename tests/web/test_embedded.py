@@ -55,16 +55,28 @@ def test_the_manuals_examples_run_and_their_work_gets_done(api):
     assert run["state"] == "done" and run["outcomes"]
 
 
-def test_sigterm_finishes_the_request_in_hand_and_leaves_no_process(api):
-    body, workers = json.dumps([document("last")]).encode(), children(api.process.pid)
+def stop_during_a_request(api):
+    body = json.dumps([document("last")]).encode()
     with closing(http.client.HTTPConnection("127.0.0.1", api.port, timeout=30)) as connection:
         headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
         connection.request("POST", "/v1/documents", body[:10], headers)
-        api.get("/healthz")  # By its answer, the server has the first request too.
+        assert api.is_up()  # By this answer, the server has the first request too.
         api.process.terminate()
-        until(lambda: not any(map(is_running, workers)))
+        until(lambda: not api.is_up())
+        with pytest.raises(subprocess.TimeoutExpired):
+            api.process.wait(0.5)
         connection.send(body[10:])
         assert connection.getresponse().status == 202
-    assert workers and api.process.wait(10) == 0 and api.site.client.get("last")
-    records = [json.loads(line) for line in api.site.log.read_text().splitlines()]
-    assert {record["level"] for record in records} == {"info"}
+    assert api.process.wait(10) == 0 and api.site.client.get("last")
+
+
+def test_sigterm_finishes_the_request_in_hand_and_leaves_no_worker(api):
+    workers = children(api.process.pid)
+    stop_during_a_request(api)
+    assert workers and not any(map(is_running, workers))
+    assert {json.loads(line)["level"] for line in api.site.log.read_text().splitlines()} == {"info"}
+
+
+def test_sigterm_finishes_the_request_in_hand_with_no_workers(tmp_path):
+    with closing(Site(tmp_path)) as site, closing(Api(site, "--no-workers", token="", KEYX_MODE="fast")) as api:
+        stop_during_a_request(api)

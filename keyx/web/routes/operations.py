@@ -2,7 +2,7 @@
 
 import logging
 
-from anyio import to_thread
+from anyio import fail_after, to_thread
 from fastapi import APIRouter, Response
 from prometheus_client import generate_latest
 from pydantic import Field
@@ -18,6 +18,7 @@ from keyx.web.problems import Problem
 from keyx.web.schemas import Strict
 from keyx.web.services import Shared
 
+_PROBE_SECONDS = 5
 _EXPOSITION = "text/plain; version=0.0.4"
 
 log = logging.getLogger(__name__)
@@ -30,13 +31,15 @@ class Refit(Strict):
 router = APIRouter(tags=["Operations"])
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", openapi_extra={"security": []})
 async def check_health(services: Shared) -> dict[str, str]:
     """200 while the database answers, else 503. It needs no token."""
     try:
-        await to_thread.run_sync(services.database.now, limiter=services.probes)
-    except Unavailable as error:
-        log.warning("%s", error)
+        with fail_after(_PROBE_SECONDS):  # A frozen server keeps its connections open.
+            await to_thread.run_sync(services.database.now, abandon_on_cancel=True, limiter=services.probes)
+    except (Unavailable, TimeoutError) as error:
+        log.warning("%s", str(error) or "the database does not answer")
         raise Problem(503, "the database cannot be used") from None  # Anyone may ask, so its address stays out.
     return {"status": "ok"}
 

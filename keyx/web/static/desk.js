@@ -13,7 +13,7 @@ const drop = (name, isGone) => sitting.set(name, sitting.get(name, []).filter((i
 
 export class Desk {
   review = null; // As the server last gave it
-  isLeaving = false; // Keys pressed now were meant for neither this document nor the next.
+  isLeaving = false; // For another document or phrase. A key pressed now could land on the wrong one.
   #name = sitting.get("desk") ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
   #waiting = [];
   #onChange;
@@ -36,15 +36,13 @@ export class Desk {
   }
 
   decide(action, phrase, replacement) {
-    const { review } = this; // An undo that is ahead in the queue may open another.
-    this.#queue(() => this.#record(review, { action, phrase, replacement }), { saves: true, phrase, status: SHOWN_AS[action] });
+    this.#queue(() => this.#record({ action, phrase, replacement }), { saves: true, phrase, status: SHOWN_AS[action] });
   }
 
   finish() {
-    const { review } = this;
     this.#leave(async () => {
-      if (!review.decisions.length) return warn(t("decideFirst"));
-      if (await this.#record(review, { action: "finish" })) sitting.set("finished", sitting.get("finished", 0) + 1);
+      if (!this.review.decisions.length) return warn(t("decideFirst"));
+      if (await this.#record({ action: "finish" })) sitting.set("finished", sitting.get("finished", 0) + 1);
       await this.#next();
     }, { saves: true });
   }
@@ -74,10 +72,9 @@ export class Desk {
       if (number !== null) return decisions.find((decision) => decision.number === number);
       return sitting.get("done", []).at(-1) ?? decisions.findLast((decision) => curator() && decision.curator === curator());
     };
-    this.#queue(async () => {
+    this.#leave(async () => {
       const last = find();
       if (!last) return tell(t("nothingToUndo"));
-      this.isLeaving ||= last.id !== this.review?.id;
       await this.#takeBack(last);
       tell(t("undone", { what: t(`did.${last.action}`, last) }));
       this.#onChange(last.phrase);
@@ -100,14 +97,13 @@ export class Desk {
     else await this.#load(id);
   }
 
-  async #record(review, decision) {
-    const { id, decisions: earlier } = review;
-    Object.assign(review, await post("v1/labels", { id, decisions: [decision], curator: curator() }));
-    const last = review.decisions.at(-1);
+  async #record(decision) {
+    const { id, decisions: earlier } = this.review;
+    Object.assign(this.review, await post("v1/labels", { id, decisions: [decision], curator: curator() }));
+    const last = this.review.decisions.at(-1);
     const isNew = last?.action === decision.action && last.curator === curator() && !earlier.some((d) => d.number === last.number);
     if (isNew) append("done", { ...last, id });
     tell(t(`did.${decision.action}`, decision));
-    if (decision.action === "add") this.#onChange(decision.phrase);
     return isNew;
   }
 

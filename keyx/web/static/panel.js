@@ -39,6 +39,7 @@ export class Panel {
 
   update(phrases, current) {
     const hadFocus = this.#list.contains(document.activeElement);
+    const hasGrown = this.#current !== null && phrases.length > this.#rows.length;
     const decided = phrases.filter((item) => item.status !== "suggested").length;
     fill(this.#count, t("decided", { decided, total: phrases.length }));
     Object.assign(this.#bar, { max: phrases.length || 1, value: decided });
@@ -58,7 +59,7 @@ export class Panel {
     const hasMoved = current !== this.#current;
     this.#current = current;
     if (hadFocus && (hasMoved || !this.#list.contains(document.activeElement))) this.focus();
-    if (hasMoved) this.#rows[current]?.element.scrollIntoView({ block: "nearest" });
+    if (hasMoved || hasGrown) this.#rows.at(hasMoved ? current : -1)?.element.scrollIntoView({ block: "nearest" });
   }
 
   focus() {

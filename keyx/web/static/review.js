@@ -72,7 +72,7 @@ const act = {
   help,
 };
 
-/** `phrase`: one that has just been added or reopened, and should be in view. */
+/** `phrase`: one whose decision has just been undone, to go back to. */
 function draw(phrase) {
   const isNew = desk.review !== shown;
   if (isNew) setStage(desk.review);
