@@ -6,7 +6,6 @@ result under as many ids as it takes.
 """
 
 import argparse
-import os
 import random
 import statistics
 import tempfile
@@ -16,14 +15,14 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import httpx
 
 import keyx
-from benchmarks.service import Records, read
+from benchmarks.service import Records, abstracts, use_mode
 from keyx.curation.decisions import parse_decision
 from keyx.pipeline.stages import FIRST
 from keyx.store import leases
@@ -98,10 +97,10 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--documents", type=int, default=200_000)
     arguments = parser.parse_args()
-    os.environ.update(KEYX_MODE="full", KEYX_MODEL="")
+    use_mode("full")
     records = [
         {"id": record["id"], "title": record["title"], "text": record["text"].replace("\0", " ")}
-        for record in read(arguments.corpora, arguments.documents)
+        for record in islice(abstracts(arguments.corpora), arguments.documents)
     ]
     sample = random.Random(0).sample(records, 1_000)
     with (
