@@ -20,7 +20,7 @@ from keyx.sources.formats import Format
 from keyx.sources.source import Item, Source, too_large
 from keyx.sources.streams import is_packed
 
-MAX_SECONDS = 120  # For a document, or for the next few records of a file. A 1,000-page PDF takes about five.
+MAX_SECONDS = 120  # For a document, or for the next few records of a file. A 1,000-page PDF takes a few.
 MAX_MEMORY_BYTES = 2_000_000_000
 _RETIRING_BYTES = 20_000_000  # After a larger file, the memory goes back to the system.
 
