@@ -45,7 +45,7 @@ class Client:
         given = {"home": home, "database_url": database_url, "broker_url": broker_url}
         self.settings = load_settings(**{name: value for name, value in given.items() if value is not None})
         self._database = Database(self.settings)
-        self._intake = Intake(self._database, self.settings, self._wake)
+        self.intake = Intake(self._database, self.settings, self._wake)
         self.labels = Curating(self._database)
         self.models = Registry(self._database, self.settings, self._wake)
         self._runner = Runner(self._database, self.settings.model_copy(update={"device": "cpu"}), dedicated=False)
@@ -61,7 +61,7 @@ class Client:
         if isinstance(documents, str | bytes | Mapping | Document):
             raise InvalidOption("submit takes a list of documents; put a single one in a list")
         self._database.check()
-        receipt = self._intake.submit(documents, bulk=bulk)
+        receipt = self.intake.submit(documents, bulk=bulk)
         for index, cause in receipt.refused.items():
             log.warning("refused document %d: %s", index, cause)
         return receipt
@@ -118,7 +118,7 @@ class Client:
 
     def reprocess(self, ids: Iterable[str | int]) -> list[str]:
         """Queue documents again, and return the ids that no document has."""
-        return self._intake.reprocess(parse_ids(ids))
+        return self.intake.reprocess(parse_ids(ids))
 
     def reprocess_selection(
         self,
@@ -129,7 +129,7 @@ class Client:
         state: State | None = None,
     ) -> int:
         """Queue the `stale`, the `failed` or `all` documents that pass the filters as bulk work, and count them."""
-        return self._intake.reprocess_selection(selection, model=model, language=language, state=state)
+        return self.intake.reprocess_selection(selection, model=model, language=language, state=state)
 
     def retrain(self, *, force: bool = False, seed: int = 0) -> Run:
         """Queue a refit, or return the one that is queued or running. `force` asks for no new labels."""
@@ -155,7 +155,7 @@ class Client:
 
     def delete(self, ids: Iterable[str | int]) -> list[str]:
         """Remove documents' text, results and labels, and return the ids that were never stored."""
-        return self._intake.delete(parse_ids(ids))
+        return self.intake.delete(parse_ids(ids))
 
     @property
     def broker_failed(self) -> bool:

@@ -39,7 +39,7 @@ def harvest(
     from keyx.store import harvests
 
     with keyx.Client() as client:
-        database = client._intake.database
+        database = client.intake.database
         if show_list:
             for known in harvests.read_all(database):
                 typer.echo(printable(_line(known)))
@@ -57,7 +57,7 @@ def harvest(
             raise InvalidOption("no source is remembered yet; give the URL of a repository's OAI-PMH interface")
         from keyx.pipeline.harvest import run_harvests
 
-        outcome = run_harvests(client._intake, planned, tell)
+        outcome = run_harvests(client.intake, planned, tell)
         finish(client, summary(outcome.effects, outcome.refused), wait=wait, bulk=True)
     if outcome.failed or outcome.refused:
         raise typer.Exit(1)
