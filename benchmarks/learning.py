@@ -2,8 +2,10 @@
 
     python benchmarks/learning.py CORPORA [PLOT.svg]
 
-CORPORA is a folder with inspec-train.jsonl.gz and inspec-test.jsonl.gz. Each size is drawn from the first several
-times, and includes the documents that `refit` holds out. A candidate serves only if it would be promoted.
+CORPORA is a folder with NAME-train.jsonl.gz and NAME-test.jsonl.gz. Each size is drawn from inspec-train several times,
+and includes the documents that `refit` holds out. A candidate serves only if it would be promoted.
+
+A second table is for labellers whom the starter already knows: a refit on 100 test documents, measured on the others.
 """
 
 import random
@@ -20,11 +22,20 @@ from keyx.documents import Document, Example
 from keyx.evaluation import evaluate
 from keyx.training.refit import refit
 
-DRAWS = {50: 10, 100: 10, 300: 3, 1000: 1}
+DRAWS = {50: 5, 100: 10, 300: 2, 1000: 1}
+FAMILIAR = ("papyrus", "psych-es", "wicc")
+
+
+def read(name: str) -> list[Document]:
+    return list(Reading([str(Path(sys.argv[1], f"{name}.jsonl.gz"))]))
+
+
+def supplied(documents: list[Document]) -> list[Example]:
+    return [Example(document, listed=document.keyphrases or ()) for document in documents]
 
 
 def f1(bundles: dict[str, Bundle], documents: list[Document]) -> float:
-    results = Extractor(bundles).extract(documents, 10)
+    results = Extractor(bundles).extract(documents, 15)
     return evaluate(documents, [[keyphrase.phrase for keyphrase in result.keyphrases] for result in results])["F1@10"]
 
 
@@ -43,7 +54,7 @@ def plot(served: dict[int, list[float]], path: str) -> None:
 def main() -> None:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    pool, test = (list(Reading([str(Path(sys.argv[1], f"inspec-{split}.jsonl.gz"))])) for split in ("train", "test"))
+    pool, test = read("inspec-train"), read("inspec-test")
     starters = {language: Bundle.read(folder) for language, folder in find_bundles().items()}
     start = f1(starters, test)
     served = {0: [start]}
@@ -53,7 +64,7 @@ def main() -> None:
     for size, n_draws in DRAWS.items():
         scores, promoted = [], []
         for seed in range(n_draws):
-            examples = [Example(d, listed=d.keyphrases or ()) for d in random.Random(seed).sample(pool, size)]
+            examples = supplied(random.Random(seed).sample(pool, size))
             candidate = refit("en", starters["en"], examples, seed=seed)
             scores.append(f1(starters | {"en": candidate.bundle}, test))
             promoted.append(candidate.is_better)
@@ -62,6 +73,14 @@ def main() -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
     if len(sys.argv) == 3:
         plot(served, sys.argv[2])
+    print("\n| Set | The starter's F1@10 | The candidate's | Promoted |\n|---|---|---|---|")
+    for name in FAMILIAR:
+        documents = read(f"{name}-test")
+        random.Random(0).shuffle(documents)
+        language, rest = str(documents[0].language), documents[100:]
+        candidate = refit(language, starters[language], supplied(documents[:100]))
+        after = f1(starters | {language: candidate.bundle}, rest)
+        print(f"| {name} | {f1(starters, rest)} | {after} | {'yes' if candidate.is_better else 'no'} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import spacy
 
 from keyx import Client, Extractor
 from keyx.bundles import Bundle
+from keyx.documents import Example
 from keyx.ensemble.counts import CorpusCounts
 from keyx.ensemble.evidence import Evidence
 from keyx.ensemble.features import feature_matrix
@@ -19,6 +20,7 @@ from keyx.text.labels import Labels
 from keyx.text.pipeline import PIPELINES
 from keyx.text.tokenizer import Delimiters
 from keyx.training import train
+from keyx.training.refit import refit
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +83,9 @@ def test_it_trains_the_papers_ensembles_and_runs_on_the_cpu_stage(made_up_corpus
     results = extractor.extract(unseen, top="auto")
     assert {len(result.keyphrases) for result in results} == {2}  # The mean number of labels
     assert np.mean([r.keyphrases[0].phrase in d.keyphrases for r, d in zip(results, unseen, strict=True)]) > 0.9
+
+    examples = [Example(replace(d, id=f"new {d.id}")) for d in thrice(made_up_corpus(60, seed=2))]
+    assert refit("en", Bundle.read(tmp_path / "model" / "en"), examples).figures["candidate"] > 15
 
     monkeypatch.setenv("KEYX_MODEL", str(tmp_path / "model"))
     with Client(home=tmp_path) as client:
