@@ -100,9 +100,8 @@ class CorpusCounts:
         return type(self)(self.n_documents, self.phrases, self.words, Records.joining([self.records, records]))
 
     def emptied(self) -> Self:
-        return type(self)(
-            0, *(table.where(np.zeros(len(table.hashes), dtype=bool)) for table in (self.phrases, self.words))
-        )
+        phrases, words = (t.where(np.zeros(len(t.hashes), dtype=bool)) for t in (self.phrases, self.words))
+        return type(self)(0, phrases, words)
 
     def find(self, candidates: Candidates, without: Tally | None = None) -> Tally:
         """The counts for a batch. A training document must leave itself out, or they would give its labels away."""
