@@ -22,12 +22,12 @@ def note_changes(connection: Connection, numbers: Collection[int], now: datetime
     bulk.append(connection, changes, [(number, None, now) for number in numbers])
 
 
-def number_changes(database: Database, limit: int) -> int:
-    """Give some new changes their positions, and return the last position there is."""
+def number_changes(database: Database, limit: int) -> tuple[int, bool]:
+    """Give some new changes their positions. Returns the last position there is, and whether more may lack one."""
     fresh = select(changes.c.document).where(changes.c.position.is_(None)).limit(limit)
     with database.write() as connection:
         length: int = connection.execute(select(feed.c.length).with_for_update()).scalar_one()
         if numbers := connection.scalars(fresh.with_for_update(skip_locked=True)).all():
             connection.execute(_NUMBER, [{"key": n, "position": p} for p, n in enumerate(numbers, length + 1)])
             connection.execute(update(feed).values(length=length + len(numbers)))
-    return length + len(numbers)
+    return length + len(numbers), len(numbers) == limit

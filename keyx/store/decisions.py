@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, and_, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from keyx.curation.decisions import Decision, is_news, listed
 from keyx.documents import MAX_LABELS
@@ -15,8 +15,8 @@ from keyx.store import bulk, passes, terms
 from keyx.store.database import Database, clock
 from keyx.store.keyphrases import languages, rearrange
 from keyx.store.labels import decided
-from keyx.store.locks import lock_documents, lock_rules
-from keyx.store.tables import blocks, decisions, documents
+from keyx.store.locks import lock_documents, lock_rules, numbers_of
+from keyx.store.tables import blocks, decisions
 
 MAX_DECISIONS = 2 * MAX_LABELS  # For one document
 MAX_BLOCKS = 10_000
@@ -117,9 +117,7 @@ def read_blocks(database: Database) -> list[Block]:
 
 
 def _lock(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
-    return {
-        row.id: row.number for row in lock_documents(connection, and_(documents.c.id.in_(ids), ~documents.c.deleted))
-    }
+    return {row.id: row.number for row in lock_documents(connection, numbers_of(connection, ids)) if not row.deleted}
 
 
 def _news(given: Sequence[Decision], earlier: Sequence[Decision], language: str | None) -> list[Decision]:

@@ -14,7 +14,7 @@ from keyx.store.deliveries import Effect, Version, deliver
 from keyx.store.jobs import enqueue, hasten
 from keyx.store.keyphrases import write_lists
 from keyx.store.labels import supplied
-from keyx.store.locks import lock_documents
+from keyx.store.locks import lock_documents, numbers_of
 from keyx.store.tables import decisions, documents, jobs, labels, results
 
 Deliveries = dict[str, list[Document | Deletion]]
@@ -81,7 +81,7 @@ def _update_known(
     """Returns, by number, the documents with a new revision, those with new labels, and those with the same text."""
     revised, relabelled, same = {}, {}, []
     rewritten, restamped = [], []
-    known = lock_documents(connection, documents.c.id.in_(deliveries)) if deliveries else []
+    known = lock_documents(connection, numbers_of(connection, deliveries)) if deliveries else []
     stored_labels = supplied(connection, [row.number for row in known])
     for row in known:
         stored = Version(row.digest, row.modified, tuple(stored_labels[row.number]))

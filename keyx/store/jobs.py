@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from keyx.store import bulk
 from keyx.store.database import Database, clock
-from keyx.store.locks import lock_documents
-from keyx.store.tables import BULK, documents, job_waits, jobs, results
+from keyx.store.locks import lock_documents, numbers_of
+from keyx.store.tables import BULK, job_waits, jobs, results
 
 _PAGE = 1_000
 
@@ -49,7 +49,7 @@ def hasten(connection: Connection, numbers: Collection[int], priority: int) -> N
 def requeue_ids(database: Database, ids: Collection[str], stage: str, priority: int) -> set[str]:
     """Queue documents again, and return the ids of those that exist."""
     with database.write() as connection:
-        return _requeue(connection, documents.c.id.in_(ids), stage, priority)
+        return _requeue(connection, numbers_of(connection, ids), stage, priority)
 
 
 def requeue_all(database: Database, stage: str, *conditions: ColumnElement[bool]) -> Iterator[int]:
@@ -70,7 +70,7 @@ def requeue_all(database: Database, stage: str, *conditions: ColumnElement[bool]
 
 
 def requeue_numbers(connection: Connection, numbers: Collection[int], stage: str) -> int:
-    return len(_requeue(connection, bulk.among(documents.c.number, numbers), stage, BULK))
+    return len(_requeue(connection, numbers, stage, BULK))
 
 
 def backlog(database: Database, until: datetime, priority: int) -> Backlog:
@@ -92,8 +92,8 @@ def any_waiting(database: Database, stage: str) -> bool:
         return connection.scalar(select(jobs.c.document).where(jobs.c.stage == stage, job_waits).limit(1)) is not None
 
 
-def _requeue(connection: Connection, which: ColumnElement[bool], stage: str, priority: int) -> set[str]:
-    rows = lock_documents(connection, and_(which, ~documents.c.deleted))
+def _requeue(connection: Connection, numbers: Collection[int], stage: str, priority: int) -> set[str]:
+    rows = [row for row in lock_documents(connection, numbers) if not row.deleted]
     sizes = {row.number: row.size for row in rows}
     now = clock(connection)
     # The keyphrases stay, and are readable until new ones replace them.

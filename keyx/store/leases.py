@@ -17,7 +17,7 @@ from keyx.store.database import Database, clock
 from keyx.store.labels import texts
 from keyx.store.locks import lock_documents, lock_rules
 from keyx.store.results import write_failure, write_results
-from keyx.store.tables import batches, documents, job_is_leased, job_order, job_waits, jobs
+from keyx.store.tables import batches, job_is_leased, job_order, job_waits, jobs
 
 MAX_ATTEMPTS = 3
 
@@ -67,7 +67,7 @@ def commit(
 ) -> int:
     """Store the results whose jobs are still this lease's. A `scored` one moves on to the next stage."""
     with database.write() as connection:
-        held = {number: found[number] for number in _held(connection, lease.token)}
+        held = {number: found[number] for number in _held(connection, lease.token) if number in found}
         lock_rules(connection)
         # The pass that follows a change of model takes only finished documents, and would miss these.
         if not held or generation(connection) != lease.generation:
@@ -127,7 +127,7 @@ def _batch(waiting: Sequence[Row[Any, Any, Any, Any]], max_chars: int) -> list[i
 def _held(connection: Connection, token: str, *, wait: bool = True) -> Collection[int]:
     """Lock and list the documents whose jobs carry this token. A new revision or a deletion has taken it away."""
     mine = select(jobs.c.document).where(jobs.c.token == token)
-    locked = lock_documents(connection, bulk.among(documents.c.number, connection.scalars(mine).all()), wait=wait)
+    locked = lock_documents(connection, connection.scalars(mine).all(), wait=wait)
     return {row.number for row in locked}.intersection(connection.scalars(mine))
 
 

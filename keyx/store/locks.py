@@ -1,19 +1,25 @@
 """The lock that every writer takes first, and the one on the rules for results."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import Connection, Row, func, select
 
+from keyx.store import bulk
 from keyx.store.tables import documents
 
 _RULES = int.from_bytes(b"keyxrule")
 
 
-def lock_documents(connection: Connection, which: ColumnElement[bool], *, wait: bool = True) -> Sequence[Row[Any]]:
+def numbers_of(connection: Connection, ids: Collection[str]) -> Sequence[int]:
+    """A query of its own: one that also ordered by number would walk the whole table to spare itself a sort."""
+    return connection.scalars(select(documents.c.number).where(documents.c.id.in_(ids))).all()
+
+
+def lock_documents(connection: Connection, numbers: Collection[int], *, wait: bool = True) -> Sequence[Row[Any]]:
     """Lock documents in one order for all, and return their rows without the text."""
     columns = (column for column in documents.columns if column.name not in ("title_words", "title", "text"))
-    query = select(*columns).where(which).order_by(documents.c.number)
+    query = select(*columns).where(bulk.among(documents.c.number, numbers)).order_by(documents.c.number)
     return connection.execute(query.with_for_update(key_share=True, skip_locked=not wait)).all()
 
 

@@ -15,7 +15,7 @@ from keyx.store.jobs import requeue_numbers
 from keyx.store.keyphrases import rearrange
 from keyx.store.locks import lock_documents
 from keyx.store.results import is_finished
-from keyx.store.tables import documents, findings, passes, results
+from keyx.store.tables import findings, passes, results
 
 Kind = Literal["block", "model"]  # The subject is a phrase, or a language.
 
@@ -38,7 +38,7 @@ def advance(database: Database, stage: str, kind: Kind | None = None, *, wait: b
         this = passes.c.number == row.number
         if numbers := [] if _is_superseded(connection, row) else _page(connection, row):
             if row.kind == "block":
-                lock_documents(connection, documents.c.number.in_(numbers))
+                lock_documents(connection, numbers)
                 rearrange(connection, numbers)
             else:
                 requeue_numbers(connection, numbers, stage)

@@ -108,14 +108,18 @@ def read_results(database: Database, top: int | None, changed_since: datetime | 
 
 def read_changes(database: Database, cursor: int, limit: int) -> Changes:
     """Each document comes once for any number of changes, and again if it changes after that."""
-    if not 0 <= cursor <= number_changes(database, limit):
+    if limit < 1:
+        raise InvalidOption(f"the limit is a whole number from 1, not {limit!r}")
+    length, is_behind = number_changes(database, limit)
+    if not 0 <= cursor <= length:
         raise InvalidOption("the cursor is not one that this database gave; start again from 0")
     query = select(changes, documents.c.id).where(changes.c.position > cursor, documents.c.number == changes.c.document)
     with database.read() as connection:
         rows = connection.execute(query.order_by(changes.c.position).limit(limit)).all()
         found = numbered_results(connection, [row.document for row in rows], None)
     listed = [Change(row.id, row.at, found.get(row.document)) for row in rows]
-    return Changes(listed, rows[-1].position if rows else cursor, len(rows) == limit)
+    # A short page need not be the last: a writer may have taken back a position that was just given.
+    return Changes(listed, rows[-1].position if rows else cursor, is_behind or len(rows) == limit)
 
 
 def numbered_results(connection: Connection, numbers: Collection[int], top: int | None) -> dict[int, Result]:

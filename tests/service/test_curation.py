@@ -8,8 +8,8 @@ import pytest
 from keyx.curation.decisions import parse_decision
 from keyx.documents import Deletion, Document, parse_timestamp
 from keyx.errors import InvalidLabel, InvalidOption, NotFound
-from keyx.store import examples, passes
-from keyx.store.changes import note_changes
+from keyx.store import examples, passes, results
+from keyx.store.changes import note_changes, number_changes
 
 from .harness import document, documents
 
@@ -204,6 +204,8 @@ def test_the_feed_has_each_change_once(site):
     assert [result.id for result in site.client.results(changed_since=since)] == ["d0", "d1", "d4"]
     with pytest.raises(InvalidOption, match="cursor"):
         site.client.changes(10**6)
+    with pytest.raises(InvalidOption, match="limit"):
+        site.client.changes(limit=0)
 
 
 def test_the_feed_does_not_pass_over_a_slow_writer(cluster):
@@ -215,6 +217,20 @@ def test_the_feed_does_not_pass_over_a_slow_writer(cluster):
             note_changes(quick, [second], cluster.database.now())
         early = cluster.client.changes()
     assert [change.id for change in early.changes + cluster.client.changes(early.cursor).changes] == ["d1", "d0"]
+
+
+def test_the_feed_does_not_end_early_when_a_page_loses_a_change(site, monkeypatch):
+    def number_and_change(*arguments):
+        numbered = number_changes(*arguments)
+        site.client.labels.add("d0", "mires")
+        return numbered
+
+    site.client.submit(documents(4))
+    for number in range(4):
+        site.client.labels.add(f"d{number}", "bogs")
+    monkeypatch.setattr(results, "number_changes", number_and_change)
+    page = site.client.changes(limit=2)
+    assert ([change.id for change in page.changes], page.more) == (["d1"], True)
 
 
 def test_a_sources_deletion_yields_only_to_a_later_version(site):
