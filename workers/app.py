@@ -46,3 +46,4 @@ for _name, _function in {
     app.task(name=_name, base=tasks.IntakeTask, bind=True, shared=False)(_function)
 app.task(name="keyx.wake", shared=False)(tasks.wake)
 signals.task_failure.connect(tasks.report_failure)
+signals.worker_process_shutdown.connect(resources.close)

@@ -55,8 +55,7 @@ class Scheduler(beat.Scheduler):  # type: ignore[misc]
     def tick(self, *_: Any, **__: Any) -> float:
         try:
             for chore, schedule in self._timetable.items():
-                now = datetime.now(UTC)
-                if runs.request_if_due(resources.database(), chore, now, partial(_is_due, schedule)):
+                if runs.request_if_due(resources.database(), chore, partial(_is_due, schedule)):
                     log.info("queued a %s run", chore)
         except Unavailable as error:
             log.warning("%s; waiting for it", error)

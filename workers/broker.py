@@ -23,7 +23,7 @@ from keyx.settings import address
 from keyx.workers.config import TIMEOUTS
 
 WINDOW = 16  # The most messages that a sender lets a stage's queue hold.
-_PAUSE_SECONDS = 10
+_MIN_PAUSE_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Broker:
 
     def wake(self, role: Role, window: int = WINDOW) -> None:
         """Never raises: the jobs are safe in the ledger, and each worker also wakes itself on a timer."""
-        if time.monotonic() < self._paused_until:
+        if (started := time.monotonic()) < self._paused_until:
             return
         try:
             with self._connection() as connection:
@@ -49,11 +49,13 @@ class Broker:
                 # Two for one, so that the number of busy workers doubles with each round of batches.
                 for _ in range(min(2, window - waiting)):
                     self._send(connection, "keyx.wake", role.name, role.queue)
+            self._paused_until = 0.0
         except Unavailable as error:
-            log.warning("%s; what is stored will be extracted when it is back", error)
+            if not self._paused_until:
+                log.warning("%s; what is stored will be extracted when it is back", error)
             self.failed = True
-            # Or a frozen Redis would cost every batch a timeout.
-            self._paused_until = time.monotonic() + _PAUSE_SECONDS
+            # Or a frozen Redis would cost every batch a timeout. One that refuses at once is soon tried again.
+            self._paused_until = time.monotonic() + max(_MIN_PAUSE_SECONDS, 2 * (time.monotonic() - started))
 
     def report(self, source: str, reason: str) -> None:
         """Have a refusal recorded, from a process that must not open the database."""

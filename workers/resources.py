@@ -1,5 +1,6 @@
 """What a worker process keeps between tasks. Each is made on first use, and so after the fork."""
 
+from contextlib import ExitStack, closing
 from functools import cache
 
 from keyx.pipeline.chores import Attendant
@@ -12,6 +13,7 @@ from keyx.workers.broker import Broker
 from keyx.workers.config import broker_url
 
 settings = cache(load_settings)
+_open = ExitStack()
 
 
 @cache
@@ -36,4 +38,9 @@ def runner() -> Runner:
 
 @cache
 def attendant(chore: Chore) -> Attendant:
-    return Attendant(database(), settings(), chore)
+    return _open.enter_context(closing(Attendant(database(), settings(), chore)))
+
+
+def close(**_: object) -> None:
+    """For `worker_process_shutdown`."""
+    _open.close()

@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from keyx.errors import Unavailable
 from keyx.pipeline import holders, presence
@@ -17,6 +17,7 @@ from keyx.store.database import Database
 from keyx.store.leases import Lease
 
 _POLL_SECONDS = 0.1
+_LEAVING_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +27,19 @@ def attend(database: Database, settings: Settings, chore: Chore) -> Generator[No
     lease = Lease(chore.name, settings.lease_seconds, holders.this_process())
     if not runs.claim(database, lease, holders.is_gone):
         return
-    renewed = time.monotonic()
+    renewed = awake = time.monotonic()
+    is_frozen = False
     with spawn(["keyx.pipeline.assignment", chore.name, lease.token], settings) as child:
         try:
             while child.poll() is None:
                 yield
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(_POLL_SECONDS)
+                if not holders.is_stopped(child.pid):
+                    awake = time.monotonic()
+                elif is_frozen := time.monotonic() - awake > lease.seconds:
+                    log.warning("the %s process has been stopped for longer than the lease", chore.name)
+                    return  # Renewing its lease would keep every later run waiting.
                 if time.monotonic() - renewed > lease.seconds / 4:
                     with suppress(Unavailable):
                         if not runs.renew(database, lease):
@@ -43,7 +50,7 @@ def attend(database: Database, settings: Settings, chore: Chore) -> Generator[No
                 log.warning("the %s process ended with status %d", chore.name, child.returncode)
             child.kill()
             with suppress(Unavailable):
-                runs.release(database, lease, is_charged=has_died)
+                runs.release(database, lease, is_charged=has_died or is_frozen)
 
 
 class Attendant:
@@ -52,6 +59,7 @@ class Attendant:
     def __init__(self, database: Database, settings: Settings, chore: Chore) -> None:
         self._arguments = database, settings, chore
         self._thread = threading.Thread()
+        self._is_leaving = False
         presence.announce(database, chore.name, [chore.queue])
 
     def look(self) -> None:
@@ -59,7 +67,14 @@ class Attendant:
             self._thread = threading.Thread(target=self._attend, daemon=True)
             self._thread.start()
 
+    def close(self) -> None:
+        """Hand the run back, so that a shutdown does not count as one of its attempts."""
+        self._is_leaving = True
+        if self._thread.is_alive():
+            self._thread.join(_LEAVING_SECONDS)
+
     def _attend(self) -> None:
-        with suppress(Unavailable):
-            for _ in attend(*self._arguments):
-                pass
+        with suppress(Unavailable), closing(attend(*self._arguments)) as attending:
+            for _ in attending:
+                if self._is_leaving:
+                    return

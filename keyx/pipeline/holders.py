@@ -18,9 +18,21 @@ def is_gone(holder: str) -> bool:
     try:
         os.kill(int(pid), 0)
         # In a container with no init, nobody reaps an orphan.
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].startswith(b" Z")
+        return _state(int(pid)) == "Z"
     except OSError as error:
         return isinstance(error, ProcessLookupError)
+
+
+def is_stopped(pid: int) -> bool:
+    """As by SIGSTOP. False wherever it cannot be known."""
+    try:
+        return _state(pid) == "T"
+    except OSError:
+        return False
+
+
+def _state(pid: int) -> str:
+    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2][1:2].decode()
 
 
 @cache

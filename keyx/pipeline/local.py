@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import closing
 
 from keyx.pipeline.chores import Attendant
 from keyx.pipeline.devices import on_gpu
@@ -29,10 +30,10 @@ def _work() -> None:
     exit_on(signal.SIGTERM, signal.SIGQUIT, signal.SIGINT)
     settings = load_settings()
     if chore := CHORES.get(sys.argv[1]):
-        attendant = Attendant(Database(settings), settings, chore)
-        while True:
-            attendant.look()
-            time.sleep(_CHORE_SECONDS)
+        with closing(Attendant(Database(settings), settings, chore)) as attendant:
+            while True:
+                attendant.look()
+                time.sleep(_CHORE_SECONDS)
     runner = Runner(Database(settings), settings, dedicated=True)
     stages = [STAGES[name] for name in sys.argv[1:]]
     while True:

@@ -1,5 +1,6 @@
 """Which workers are alive, and which queues have none."""
 
+import logging
 import os
 import socket
 import threading
@@ -11,11 +12,13 @@ from keyx.errors import Unavailable
 from keyx.pipeline import holders
 from keyx.pipeline.stages import CHORES, INTAKE_QUEUES, needed_stages
 from keyx.settings import Settings
-from keyx.store import jobs, runs, workers
+from keyx.store import jobs, runs, sessions, workers
 from keyx.store.database import Database
 from keyx.store.workers import Worker
 
 _REPORT_SECONDS = workers.SILENT_SECONDS / 4
+
+log = logging.getLogger(__name__)
 
 
 def announce(database: Database, role: str, queues: list[str], device: str = "cpu") -> None:
@@ -25,6 +28,9 @@ def announce(database: Database, role: str, queues: list[str], device: str = "cp
     def keep_reporting() -> NoReturn:
         while True:
             with suppress(Unavailable):
+                # Here and not in the sweep, since every worker's main thread may be waiting for those locks.
+                if count := sessions.end_stalled(database):
+                    log.warning("ended %d transactions whose process had stopped answering", count)
                 workers.report(database, holders.this_process(), worker)
             time.sleep(_REPORT_SECONDS)
 

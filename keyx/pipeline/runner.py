@@ -1,5 +1,6 @@
 """One batch through one stage: claim, extract, commit."""
 
+import itertools
 import logging
 import time
 from collections.abc import Callable, Mapping
@@ -55,9 +56,7 @@ class Runner:
         models, generation = serving.extractor.models, serving.catalog.generation
         lease = Lease(stage.name, self._settings.lease_seconds, holders.this_process(), stage.lease_chars, generation)
         try:
-            batch, more = self._insist(
-                lambda: leases.claim(self._database, lease, stage.max_documents, stage.max_chars)
-            )
+            batch, more = self._claim(stage, lease)
             if not batch:
                 return []
             try:
@@ -93,6 +92,16 @@ class Runner:
             serving.extractor.devices()  # Or the first deposit in each language would wait for its model.
             presence.announce(self._database, stage.name, [stage.queue], self._devices[stage.name])
         return serving
+
+    def _claim(self, stage: Stage, lease: Lease) -> tuple[dict[int, Document], bool]:
+        tries = itertools.count()
+
+        def attempt() -> tuple[dict[int, Document], bool]:
+            if next(tries):
+                leases.release(self._database, lease)  # The last try may have been committed, and its answer lost.
+            return leases.claim(self._database, lease, stage.max_documents, stage.max_chars)
+
+        return self._insist(attempt)
 
     def _extract(self, stage: Stage, batch: Mapping[int, Document], seconds: float) -> dict[int, Result]:
         serving = self._serving[stage.name]

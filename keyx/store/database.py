@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, Engine, exc, func, make_url, select
 from keyx.errors import Unavailable
 from keyx.settings import Settings, address
 from keyx.store import schema
-from keyx.store.engines import READ_ONLY, open_engine
+from keyx.store.engines import READ_ONLY, STALL_SECONDS, open_engine
 
 __all__ = ["Connection", "Database", "clock"]
 
@@ -24,6 +24,7 @@ class Database:
         self._url = make_url(url) if url else URL.create("sqlite", database=str(settings.home / "keyx.db"))
         self._embedded = self._url.get_backend_name() == "sqlite"
         self.name = str(self._url.database) if self._embedded else address(str(url))
+        self.stall_seconds = min(STALL_SECONDS, settings.lease_seconds)
         self._engine: Engine | None = None
         self._pid = os.getpid()
         self._checked = False

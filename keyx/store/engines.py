@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 READ_ONLY = "keyx_read_only"
+STALL_SECONDS = 30  # The longest that a process which froze or vanished may keep its locks.
 _BUSY_SECONDS = 60
 
 # Unescaped, so that a PostgreSQL database in SQL_ASCII takes it too.
@@ -26,7 +27,7 @@ _LIBPQ_DEFAULTS = {
 }
 _SESSION = {
     "timezone": "UTC",
-    "idle_in_transaction_session_timeout": "30s",  # Frees the locks of a process that froze.
+    "idle_in_transaction_session_timeout": f"{STALL_SECONDS}s",
     # A backfill outruns the planner's statistics, and each claim would then read and sort the whole queue.
     "enable_seqscan": "off",
     "enable_sort": "off",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, select, update
@@ -55,13 +55,14 @@ def request(database: Database, kind: str, options: Mapping[str, Any]) -> Run:
         return _request(connection, kind, options)
 
 
-def request_if_due(database: Database, kind: str, now: datetime, is_due: Callable[[datetime], bool]) -> bool:
+def request_if_due(database: Database, kind: str, is_due: Callable[[datetime], bool]) -> bool:
     """`is_due` is told when the schedule last fired. So two beats fire once, and one that was down catches up."""
     mine = schedules.c.kind == kind
     with database.write() as connection:
-        connection.execute(bulk.insert_if_absent(connection, schedules), {"kind": kind, "fired_at": now})
+        connection.execute(bulk.insert_if_absent(connection, schedules), {"kind": kind, "fired_at": datetime.now(UTC)})
         if fires := is_due(connection.execute(select(schedules.c.fired_at).where(mine).with_for_update()).scalar_one()):
-            connection.execute(update(schedules).where(mine).values(fired_at=now))
+            # By the clock that `is_due` read, and after it did: an earlier time could leave the slot due again.
+            connection.execute(update(schedules).where(mine).values(fired_at=datetime.now(UTC)))
             _request(connection, kind, {})
     return fires
 
@@ -111,6 +112,8 @@ def held(connection: Connection, token: str) -> Run:
 
 def report(connection: Connection, token: str, line: str, outcome: Outcome | None = None) -> None:
     run = held(connection, token)
+    if outcome in run.outcomes:
+        return  # An earlier try was committed, though its answer was lost.
     lines = [*run.progress[: _MAX_LINES - 1], storable(line[:_MAX_LINE_CHARS])]
     outcomes = [asdict(item) for item in (*run.outcomes, outcome) if item]
     connection.execute(update(runs).where(runs.c.number == run.number).values(progress=lines, outcomes=outcomes))

@@ -3,16 +3,20 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import select
 
-from keyx.errors import InvalidModel
+from keyx.errors import InvalidModel, Unavailable
 from keyx.extractor import Extractor
-from keyx.pipeline import holders
+from keyx.pipeline import holders, presence
+from keyx.pipeline.runner import Runner
+from keyx.pipeline.stages import FIRST
 from keyx.results import Keyphrase, Result
 from keyx.store import leases
+from keyx.store.database import Database
 from keyx.store.leases import Lease
 from keyx.store.tables import jobs
 
@@ -108,6 +112,41 @@ def test_no_document_is_charged_for_a_shutdown_or_a_damaged_model(site, monkeypa
     with pytest.raises(fault):
         site.client.wait()
     assert site.sql("SELECT attempts, token FROM jobs") == [(0, None), (0, None)]
+
+
+def test_a_claim_whose_answer_was_lost_strands_and_charges_nothing(site, monkeypatch):
+    def unanswered(*arguments):
+        monkeypatch.setattr(leases, "claim", real)
+        real(*arguments)
+        raise Unavailable("the connection was lost")
+
+    real = leases.claim
+    monkeypatch.setattr(leases, "claim", unanswered)
+    monkeypatch.setattr(presence, "announce", lambda *_: None)  # Its thread would outlive the test.
+    site.client.submit(documents(2))
+    Runner(site.database, site.settings, dedicated=True).run(FIRST)
+    assert site.states() == {"scored": 2}
+
+
+def test_a_change_to_one_document_does_not_read_the_others(cluster, monkeypatch):
+    client, real, fetched = cluster.client, Database.write, []
+    so_far = "SELECT idx_tup_fetch + seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'documents'"
+
+    @contextmanager
+    def counted(database):
+        with real(database) as connection:
+            before = connection.exec_driver_sql(so_far).scalar()
+            yield connection
+            fetched.append(connection.exec_driver_sql(so_far).scalar() - before)
+
+    client.submit(documents(500))
+    cluster.sql("ANALYZE")
+    monkeypatch.setattr(Database, "write", counted)
+    client.submit([document("d7")])
+    client.labels.add("d7", "bogs")
+    client.reprocess(["d7"])
+    client.delete(["d7"])
+    assert 0 < max(fetched) < 50
 
 
 def test_a_long_document_gets_a_longer_lease(site):
