@@ -24,7 +24,7 @@ def transport_options(settings: Settings, *, intake: bool) -> dict[str, Any]:
         "queue_order_strategy": "priority",
         # Only intake messages are worth keeping. Kombu 5.7.0 can crash on them when Redis dies.
         "ack_emulation": intake,
-        # A killed intake process's message is back well before a killed stage's documents are.
+        # For when no intake process takes a killed one's place: another has its message well within a lease.
         "visibility_timeout": settings.lease_seconds / 3,
         "unacked_restore_interval": 2,
         "unacked_restore_throttle": 1,

@@ -14,7 +14,7 @@ from kombu import Message
 
 from keyx.errors import Unavailable
 from keyx.pipeline.stages import QUEUED_ROLES
-from keyx.workers import resources
+from keyx.workers import redelivery, resources
 
 _TICK_SECONDS = 1
 _MALFORMED = (TypeError, ValueError, LookupError, AttributeError)  # What Celery raises on data of the wrong shape.
@@ -46,7 +46,7 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
     """Celery would only log these messages, with their documents' text, and drop them."""
 
     def __init__(self, *args: Any, app: Any, **kwargs: Any) -> None:
-        app.steps["consumer"].add(Ticker)
+        app.steps["consumer"].update([Ticker, redelivery.Restorer])
         super().__init__(*args, app=app, **kwargs)
 
     def loop(self, *args: Any) -> None:
@@ -61,6 +61,9 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
         handle = super().create_task_handler(*args)
 
         def guarded(message: Message) -> None:
+            if redelivery.is_spent(message):
+                self._refuse(message, f"intake was cut off {redelivery.MAX_DELIVERIES} times while it held it")
+                return
             try:
                 handle(message)
             except _MALFORMED as error:

@@ -12,7 +12,7 @@ from keyx.logs import describe, log_document
 from keyx.pipeline.outages import patiently
 from keyx.pipeline.stages import CHORES, STAGES, TRAIN
 from keyx.store import refusals, runs
-from keyx.workers import resources
+from keyx.workers import redelivery, resources
 
 _FILTERS = ("selection", "model", "language", "state")
 
@@ -23,10 +23,8 @@ class IntakeTask(Task):  # type: ignore[misc]
     """Its message may be the only copy of a document, so it is acknowledged once that is stored."""
 
     acks_late = True
-    retry_on_worker_lost = True
-    reject_on_worker_lost = True  # For when that retry cannot be sent.
-    max_retries = 5
-    default_retry_delay = 0
+    reject_on_worker_lost = True
+    Request = redelivery.Request
     throws = (InvalidDocument, InvalidOption)
 
     @property
@@ -35,7 +33,7 @@ class IntakeTask(Task):  # type: ignore[misc]
 
 
 def report_failure(sender: Task, task_id: str, exception: BaseException, **_: object) -> None:
-    """For `task_failure`, which also fires in the main process when a message has killed its last child."""
+    """For `task_failure`."""
     if isinstance(sender, IntakeTask) and sender.name != "keyx.refusal":
         cause = str(exception).partition("\n")[0]
         reason = cause if isinstance(exception, KeyxError) else describe(exception)
