@@ -7,6 +7,8 @@ from keyx import Extractor
 from .harness import Site
 from .servers import Postgres, Redis
 
+pytest.register_assert_rewrite(f"{__package__}.faults")
+
 
 @pytest.fixture(scope="session")
 def postgres():

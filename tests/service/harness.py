@@ -106,7 +106,7 @@ class Site:
 
     def start(self, *arguments, faults=False, program=KEYX, **environment):
         if faults:
-            folders = [str(Path(__file__).parent / "faults"), os.environ.get("PYTHONPATH")]
+            folders = [str(Path(__file__).parent / "faults" / "extractor"), os.environ.get("PYTHONPATH")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         with self.log.open("ab") as log:
             command = [*program, *map(str, arguments)]

@@ -21,10 +21,9 @@ def corpus_records():
     return [json.loads(line) for path in files for line in gzip.decompress(path.read_bytes()).splitlines()]
 
 
-@pytest.mark.parametrize("make", [lambda: documents(1_000), corpus_records], ids=["made up", "acm and cacic"])
-def test_sent_documents_reach_the_view_once_despite_a_sigkill(cluster, library, make):
+def test_two_corpora_reach_the_view_once_despite_a_sigkill(cluster, library):
     gate = Gate(cluster.folder)
-    records = make()
+    records = corpus_records()
     records.insert(len(records) // 2, gate.document)
     for start in range(0, len(records), 100):
         cluster.send("keyx.ingest", records[start : start + 100])
@@ -52,27 +51,9 @@ def test_a_deposit_overtakes_a_backfill_and_redis_holds_little(cluster, redis):
     assert cluster.client.get("late").state == "done" and cluster.states()["queued"]
 
 
-def test_malformed_messages_are_recorded_and_the_rest_go_on(cluster, redis):
-    for _ in range(2):
-        cluster.send("keyx.ingest", [document("a"), {"id": "no text"}, 5], task_id="twice")
-    cluster.send("keyx.ingest", "thesis.txt")
-    cluster.send("keyx.ingest", document("b"), document("c"))
-    cluster.send("keyx.ingest", [document("d")], serializer="pickle")
-    cluster.send("keyx.ingets", [document("e")], queue="keyx.ingest")
-    cluster.send("keyx.reprocess", ["a", "nobody", None], queue="keyx.ingest")
-    envelope = json.loads(redis.client.lindex("keyx.ingest", 0))
-    for body in ("NQ==", "e3s="):  # 5 and {{
-        properties = {**envelope["properties"], "correlation_id": body, "delivery_tag": body}
-        redis.client.lpush("keyx.ingest", json.dumps({**envelope, "body": body, "properties": properties}))
-    redis.client.lpush("keyx.ingest", "not even JSON")
-    cluster.send("keyx.backfill", [document("last")])
+def test_celerys_own_command_runs_every_role(cluster):
+    cluster.send("keyx.ingets", [document("a")], queue="keyx.ingest")
+    cluster.send("keyx.backfill", [document("b")])
     cluster.start("-m", "celery", "-A", "keyx.workers.app", "worker", "-c", 1, program=[sys.executable])
-    cluster.reaches(done=2)
-    until(lambda: cluster.client.status().refused >= 11)
-    report = cluster.run("status").stdout
-    assert cluster.sql("SELECT source, reason FROM refusals ORDER BY number LIMIT 1") == [
-        ("keyx.ingest message twice, record 2", "a document needs a 'title' or a 'text' (id 'no text')")
-    ]
-    for cause in ("list of documents", "TypeError", "pickle", "no task named 'keyx.ingets'", "'nobody'"):
-        assert cause in report
-    assert (cluster.client.status().refused, redis.client.hlen("keyx.unacked")) == (11, 0)
+    cluster.reaches(done=1)
+    until(lambda: cluster.client.status().refused == 1)

@@ -1,85 +1,65 @@
-"""Servers and workers that die, stall or stop."""
+"""Each fault once, on one installation that has users throughout. The promise is checked after each."""
 
-import os
-import signal
 from contextlib import closing
+from itertools import count
 
-import psycopg2
+import pytest
 
-from .harness import Gate, children, document, documents, is_running
-from .servers import PASSWORD, until
+from .faults.kinds import FAULTS
+from .faults.promise import Promise
+from .faults.trial import Trial
+from .harness import document, documents
 
-
-def test_workers_resume_after_redis_loses_everything(cluster, redis):
-    gate = Gate(cluster.folder)
-    cluster.client.submit([gate.document, *documents(800)])
-    cluster.start("worker", "--concurrency", 1, faults=True)
-    gate.reached()
-    redis.stop()
-    gate.open()
-    until(lambda: cluster.states().get("scored"))
-    redis.start()
-    cluster.send("keyx.ingest", [document("after")])
-    cluster.reaches(done=802)
-    assert PASSWORD not in cluster.log.read_text()
+SEED = 1
+LEASE = 5
 
 
-def test_a_database_outage_longer_than_the_lease_loses_and_charges_nothing(cluster, postgres):
-    gate = Gate(cluster.folder)
-    cluster.client.submit([gate.document, *documents(5)])
-    cluster.start("worker", "--concurrency", 2, faults=True)
-    gate.reached()
-    cluster.sql("UPDATE jobs SET leased_until = now() + interval '2 seconds'")
-    postgres.stop()
+@pytest.fixture(scope="module")
+def trials(tmp_path_factory):
+    """Shared, but for a new one after a failure."""
+    kept = []
+
+    def take():
+        if kept:
+            return kept.pop()
+        texts = (document("", number % 500) for number in count())
+        return Trial(tmp_path_factory.mktemp("trial"), SEED, texts, lease=LEASE)
+
+    yield take, kept.append
+    for trial in kept:
+        trial.close()
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_promise_holds(trials, name):
+    take, keep = trials
+    trial = take()
     try:
-        gate.open()
-        cluster.send("keyx.ingest", [document("during")])
-        until(lambda: cluster.log.read_text().count("waiting for it") >= 5)
-    finally:
-        postgres.start()
-    cluster.reaches(done=7)
-    assert "took back" not in cluster.log.read_text() and PASSWORD not in cluster.log.read_text()
+        trial.suffer(FAULTS[name], backlog=50)
+        trial.check()
+    except BaseException:
+        with closing(trial):
+            print(trial.logged())
+        raise
+    keep(trial)
 
 
-def test_an_intake_message_survives_the_death_of_its_child_and_of_its_worker(cluster, postgres):
-    def blocked():
-        query = "SELECT pid FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
-        return len(cluster.sql(query))
-
-    with closing(psycopg2.connect(postgres.url("keyx"))) as blocker:
-        blocker.cursor().execute("LOCK TABLE documents")
-        cluster.send("keyx.ingest", documents(3))
-        worker = cluster.start("worker", "intake", KEYX_LEASE_SECONDS=6)
-        until(lambda: blocked() == 1)
-        [celery] = children(worker.pid)
-        [child] = children(celery)
-        os.kill(child, signal.SIGKILL)
-        until(lambda: blocked() == 2)
-        os.kill(celery, signal.SIGKILL)
-        until(lambda: blocked() == 3)
-    cluster.reaches(queued=3)
-
-
-def test_a_document_that_crashes_or_hangs_its_process_fails_alone(cluster):
-    cluster.client.submit([document(title, title=title) for title in ("CRASH", "HANG", "FREEZE")] + documents(5))
-    cluster.sql(
-        "UPDATE jobs SET attempts = 2 WHERE document IN (SELECT number FROM documents WHERE id IN ('HANG', 'FREEZE'))"
-    )
-    cluster.start("worker", "cpu", "--concurrency", 2, faults=True, KEYX_LEASE_SECONDS=4)
-    cluster.reaches(scored=5, failed=3)
-    assert cluster.client.get("HANG").reason == "extraction took longer than 3 seconds (3 attempts)"
-    assert "died" in cluster.client.get("FREEZE").reason
-
-
-def test_sigterm_hands_a_long_batch_back_and_sigkill_leaves_no_child(cluster):
-    gate = Gate(cluster.folder)
-    cluster.client.submit([gate.document, *documents(3)])
-    worker = cluster.start("worker", "intake", "cpu", "--concurrency", 1, faults=True)
-    child = gate.reached()
-    worker.terminate()
-    assert worker.wait(30) == 0 and not is_running(child)
-    assert cluster.sql("SELECT attempts, token FROM jobs") == [(0, None)] * 4
-    worker = cluster.start("worker", "cpu", "--concurrency", 1, faults=True)
-    child = gate.reached()
-    worker.kill()
-    until(lambda: not is_running(child))
+def test_the_check_sees_each_kind_of_breach(embedded):
+    promise = Promise(embedded)
+    promise.expect(records := documents(3))
+    embedded.client.submit(records)
+    embedded.client.wait()
+    embedded.client.labels.reject("d0", "bogs")
+    promise.decisions["d0"].append(("reject", "bogs"))
+    promise.check()
+    # Each is one that the check looks for earlier than those before it.
+    for breach, complaint in (
+        (lambda: embedded.sql("DELETE FROM decisions"), "decisions"),
+        (lambda: (embedded.client.delete(["d2"]), promise.forget("d2"), embedded.sql("DELETE FROM changes")), "feed"),
+        (lambda: promise.expect([document("d1", 4)]), "results"),
+        (lambda: embedded.sql("UPDATE results SET state = 'scored'"), "unfinished"),
+        (lambda: promise.forget("d1"), "back from deletion"),
+    ):
+        breach()
+        with pytest.raises(AssertionError, match=complaint):
+            promise.check()

@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -14,13 +15,14 @@ import pytest
 from keyx import Client, Extractor
 from keyx.bundles import STARTERS, Bundle, model_names
 from keyx.errors import InvalidModel, InvalidOption, NotFound
+from keyx.pipeline.chores import attend
 from keyx.pipeline.runner import Runner
-from keyx.pipeline.stages import FIRST
+from keyx.pipeline.stages import FIRST, TRAIN
 from keyx.store import runs
 from keyx.store.leases import Lease
 from keyx.workers.beat import timetable
 
-from .harness import Gate, children, document, documents, is_running, labelled, view
+from .harness import children, document, documents, is_running, labelled, view
 from .servers import until
 
 STARTER = model_names()["en"]
@@ -70,29 +72,14 @@ def test_the_whole_loop_on_real_workers(cluster, tmp_path):
         cluster.client.labels.finish(record["id"])
     cluster.client.labels.reject("l0", records[0]["keyphrases"][0])
     workers = {worker.pid for worker in cluster.client.status().workers}
-    beats = [
-        cluster.start("worker", "beat", KEYX_REFIT_SCHEDULE=1),
-        cluster.start(
-            "-m", "celery", "-A", "keyx.workers.app", "beat", program=[sys.executable], KEYX_REFIT_SCHEDULE=1
-        ),
-    ]
 
-    # A refit that is killed leaves the starter serving, holds nothing up, and is done again.
-    pid = refit_process(cluster)
-    os.kill(pid, signal.SIGSTOP)
-    cluster.send("keyx.ingest", [document("during")])
-    cluster.reaches(done=92)
-    for beat in beats:
-        beat.kill()
-    assert (serving(cluster), cluster.sql("SELECT count(*) FROM runs")) == ({STARTER: 91}, [(1,)])
-    os.kill(pid, signal.SIGKILL)
     for _ in range(2):
         cluster.send("keyx.retrain", queue="keyx.ingest")
-    english, spanish = cluster.client.wait_for(last_refit(cluster)).outcomes
+    english, spanish = cluster.client.wait_for(until(lambda: last_refit(cluster))).outcomes
     assert (english.verdict, spanish.verdict) == ("promoted", "skipped") and "a refit needs 25" in spanish.reason
-    assert cluster.sql("SELECT attempts FROM runs") == [(2,)]
+    assert cluster.sql("SELECT attempts FROM runs") == [(1,)]  # Delivered twice, it trained once.
 
-    until(lambda: serving(cluster) == {english.model: 91})
+    until(lambda: serving(cluster) == {english.model: 90})
     assert {worker.pid for worker in cluster.client.status().workers} == workers
     assert fates(cluster) == [(STARTER, "replaced"), (english.model, "active")]
     cluster.client.models.export(english.model, tmp_path / "model")
@@ -101,7 +88,7 @@ def test_the_whole_loop_on_real_workers(cluster, tmp_path):
     assert records[0]["keyphrases"][0] not in [row[2] for row in cluster.phrases() if row[0] == "l0"]
 
     assert cluster.run("models", "rollback", "--wait").stderr == f"{STARTER} serves en again\n"
-    assert serving(cluster) == {STARTER: 91}
+    assert serving(cluster) == {STARTER: 90}
     again = cluster.run("retrain", "--wait")
     assert again.returncode == 0 and "en: no refit: documents with new labels: 0" in again.stderr
     assert fates(cluster) == [(STARTER, "active"), (english.model, "rolled back")]
@@ -154,14 +141,47 @@ def test_a_run_is_held_once_and_fails_after_three_deaths(site):
 def test_two_beats_fire_once_and_one_that_was_down_catches_up(site):
     nightly = timetable(site.settings)["train"]
 
-    def tick(now):
-        return runs.request_if_due(site.database, "train", now, lambda last: nightly.is_due(last).is_due)
+    def tick(_=None):
+        return runs.request_if_due(site.database, "train", lambda last: nightly.is_due(last).is_due)
 
-    assert not tick(datetime.now(UTC))
+    assert not tick()
     site.sql(f"UPDATE schedules SET fired_at = '{datetime.now(UTC) - timedelta(days=2):%Y-%m-%d %H:%M:%S}'")
     with ThreadPoolExecutor(2) as pool:
-        assert sum(pool.map(tick, [datetime.now(UTC)] * 4)) == 1
+        assert sum(pool.map(tick, range(4))) == 1
     assert last_refit(site).state == "queued"
+
+
+def test_a_slot_that_begins_while_beat_looks_fires_once(site):
+    slots = []
+
+    def is_due(last):
+        slots.append(datetime.now(UTC))
+        return last < slots[0]
+
+    assert [runs.request_if_due(site.database, "train", is_due) for _ in range(2)] == [True, False]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a stopped process cannot be told from a slow one")
+def test_a_refit_that_is_stopped_past_its_lease_is_ended_and_charged(embedded):
+    embedded.client.retrain()
+    before = set(children(os.getpid()))
+    attending = attend(embedded.database, embedded.settings.model_copy(update={"lease_seconds": 1}), TRAIN)
+    next(attending)
+    [pid] = filter(is_running, set(children(os.getpid())) - before)
+    os.kill(pid, signal.SIGSTOP)
+    with closing(attending):
+        until(lambda: next(attending, True))
+    assert not is_running(pid) and embedded.sql("SELECT attempts, token, finished_at FROM runs") == [(1, None, None)]
+
+
+def test_an_outcome_that_is_reported_twice_counts_once(site):
+    site.client.retrain()
+    runs.claim(site.database, lease := Lease("train", 60), bool)
+    outcome = runs.Outcome("en", "skipped", None, "no labels")
+    for _ in range(2):
+        with site.database.write() as connection:
+            runs.report(connection, lease.token, str(outcome), outcome)
+    assert last_refit(site).outcomes == [outcome]
 
 
 @pytest.mark.parametrize("schedule", ["nightly", "0 3 * *", "0 3 30 2 *", "61 * * * *", "0", "nan", "1e99"])
@@ -189,18 +209,6 @@ def test_activations_reprocess_one_language_and_roll_back_in_order(site, copies)
     assert site.phrases() == before
     assert site.run("models", "activate", first, KEYX_REPROCESS_ON_PROMOTION="off").returncode == 0
     assert site.states() == {"done": 4} and site.client.reprocess_selection("stale") == 3
-
-
-def test_a_batch_in_flight_is_done_again_with_the_new_model(cluster, copies):
-    gate = Gate(cluster.folder, title="GATE IN FULL")
-    cluster.client.submit([gate.document, *documents(5)])
-    cluster.start("worker", "cpu", "gpu", "--concurrency", 1, faults=True)
-    gate.reached()
-    [name] = cluster.client.models.add(copies[0])
-    cluster.client.models.activate(name)
-    gate.open()
-    cluster.reaches(done=6)
-    assert serving(cluster) == {name: 6}
 
 
 def test_a_damaged_or_newer_bundle_is_refused_by_name_and_the_active_model_stays(site, copies, tmp_path, caplog):

@@ -1,5 +1,6 @@
 """On PYTHONPATH, this makes the real extractor misbehave for documents whose title asks it to."""
 
+import faulthandler
 import os
 import signal
 import time
@@ -30,6 +31,8 @@ class Faulty:
             if title in ("HANG", "FREEZE"):
                 time.sleep(600)
             if title == "GATE":  # Says which process has it, and waits until the test opens the gate.
+                signal.setitimer(signal.ITIMER_REAL, 0)  # However slow the test is.
+                faulthandler.cancel_dump_traceback_later()
                 gate = Path(document.id)
                 gate.with_suffix(".new").write_text(str(os.getpid()))
                 gate.with_suffix(".new").rename(gate.with_suffix(".pid"))
