@@ -6,6 +6,7 @@ from typing import BinaryIO
 from keyx.errors import InvalidDocument
 from keyx.sources.streams import MAX_UNPACK_RATIO, UNPACKED_FREELY
 
+ZIP = b"PK\x03\x04"
 MAX_MEMBERS = 20_000
 
 

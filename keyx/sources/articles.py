@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from unicodedata import normalize
 
-from keyx.documents import MAX_LABEL_CHARS, MAX_LABELS, MAX_TITLE_CHARS, Document, language_code, parse_document
-from keyx.sources.keywords import split_keywords
+from keyx.documents import MAX_LABELS, MAX_TITLE_CHARS, Document, language_code, parse_document
+from keyx.sources.keywords import catalogued_keywords
 
 ABSTRACT_HEADING = re.compile(r"(?:abstract|resumen|resumo)(?:\s*$|\s*[:.—–]|\s+-\s)", re.IGNORECASE)
 _PROSE_WORDS = 50
@@ -29,23 +30,24 @@ class Article:
             paragraphs.remove(title)
         text = "\n\n".join(_abstract_first(abstract, paragraphs))
         language = language_code(self.language[:100]) if self.language else None
-        keywords: list[str] = []
+        labels: list[str] = []
         if self.keywords:
-            language, keywords = _own_keywords(self.keywords[:MAX_LABELS], f"{title}\n{text}", language)
-        labels = [keyword for keyword in keywords if len(keyword) <= MAX_LABEL_CHARS][:MAX_LABELS]
+            language, labels = _own_keywords(self.keywords[:MAX_LABELS], f"{title}\n{text}", language)
         record = {"id": identifier, "title": title, "text": text, "language": language, "keyphrases": labels or None}
         return replace(parse_document(record), note=self.note)
 
 
 def attested(keywords: Iterable[str], paragraphs: Sequence[str]) -> list[tuple[None, str]]:
     """A file's properties often hold a template's or a program's words. Real keywords are mostly in the text."""
-    if len(listed := split_keywords(keywords)[:MAX_LABELS]) < 2:
+    if len(listed := catalogued_keywords(keywords)) < 2:
         return []
     text = " ".join(paragraphs).replace("\n", " ").lower()
+    if not any(" " in word for word in listed) and any(f"{a} {b}".lower() in text for a, b in pairwise(listed)):
+        return []  # LibreOffice cuts a Word document's keywords at every space.
     return [(None, keyword) for keyword in listed] if 2 * sum(k.lower() in text for k in listed) >= len(listed) else []
 
 
-def is_prose(paragraph: str) -> bool:
+def _is_prose(paragraph: str) -> bool:
     """Long, and not a list of names or addresses."""
     words = paragraph.split(None, 2 * _PROSE_WORDS)[: 2 * _PROSE_WORDS]
     return len(words) >= _PROSE_WORDS and sum(word[0].islower() for word in words) > 0.7 * len(words)
@@ -62,7 +64,7 @@ def _abstract_first(abstract: str, paragraphs: list[str]) -> list[str]:
         if ABSTRACT_HEADING.match(paragraph.partition("\n")[0]):
             return paragraphs[index:] + paragraphs[:index]
         front += len(paragraph)
-        if front > _MAX_FRONT_CHARS or is_prose(paragraph):
+        if front > _MAX_FRONT_CHARS or _is_prose(paragraph):
             break
     return paragraphs
 
@@ -78,9 +80,9 @@ def _own_keywords(
         groups.setdefault(language_code(own_tag[:100]) if own_tag else None, []).append(normalize("NFC", keyword))
     language = choose_language(text, tag, {"en", "es", *filter(None, groups)})
     if language and language in groups:
-        return language, split_keywords(groups[language])
+        return language, catalogued_keywords(groups[language])
     # These are in whatever language the file takes for its own, or in a mixture.
-    unsure = split_keywords(groups.get(None) or groups.get(tag, []))[:MAX_LABELS]
+    unsure = catalogued_keywords(groups.get(None) or groups.get(tag, []))
     lower = text.lower()
     absent = [keyword for keyword in unsure if keyword.lower() not in lower]
     if absent and choose_language(", ".join(absent).lower(), language, ()) != language:

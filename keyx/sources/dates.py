@@ -22,6 +22,7 @@ _SERIAL_START = datetime(1899, 12, 30)
 
 def iso_date(cell: str, order: DateOrder | None) -> str:
     """'2024-05-31T09:30' for '31/05/2024 9:30'. What is in no such form is handed back as it is."""
+    cell = cell.removesuffix(" UTC")
     if _SERIAL.fullmatch(cell):
         return (_SERIAL_START + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400))).isoformat()
     local = _LOCAL.fullmatch(cell)

@@ -19,10 +19,13 @@ _WESTERN = re.compile(r"utf|ascii|iso8859-1$|cp1252")
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text, less its byte-order mark. Line ends stay as they are."""
     try:
-        text = data.decode(encoding) if encoding else ftfy.guess_bytes(data)[0]
+        if encoding:
+            return data.decode(encoding).removeprefix("\ufeff")
+        # With no line feed in sight, ftfy would take Windows-1252 with bare carriage returns for MacRoman.
+        text, found = ftfy.guess_bytes(data + b"\n\n")
     except UnicodeError as error:
         raise _damaged(error) from None
-    return text.removeprefix("\ufeff")
+    return text[: -1 if found == "utf-16" else -2].removeprefix("\ufeff")
 
 
 def decode_stream(stream: BinaryIO, encoding: str | None = None) -> Iterator[str]:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from keyx.documents import MAX_LABEL_CHARS, MAX_LABELS
 from keyx.sources.fields import Role, language_named
-from keyx.sources.keywords import split_keywords
+from keyx.sources.keywords import catalogued_keywords
 
 Value = tuple[str, str | None]  # A text that is not blank, and the language that it is tagged with.
 
@@ -25,8 +24,6 @@ _NOTE = re.compile(
 _LONGEST_NOTE = 400
 _SHORTEST_ABSTRACT = 150  # Beside a description twice as long, a shorter one is a note.
 _ADDRESS = re.compile(r"https?://\S+")
-# Nodes of a tree, addresses of classes, Dewey's numbers and licences.
-_CLASS = re.compile(r"::|^(?:info:|https?://|ddc:|\d{3}(?:\.\d+)?(?:$| - )|cc-(?:by|zero))")
 
 
 def describe(values: Mapping[Role, Sequence[Value]]) -> dict[str, Any]:
@@ -40,6 +37,8 @@ def describe(values: Mapping[Role, Sequence[Value]]) -> dict[str, Any]:
     # Many repositories tag every field with the language of their forms. The text's tag says which belong with it.
     tags = [language for _, language in texts or titles]
     tag = declared if declared in tags or not tags else tags[0] or declared
+    if declared is None and len(titles) == 1 and titles[0][1] and titles[0][1] in tags:
+        tag = titles[0][1]  # An export's columns come in the order of the alphabet.
     keywords = values.get("keyphrases")
     return {
         "title": _title(titles, values.get("alternative", ()), tag),
@@ -86,6 +85,4 @@ def _in_language(values: Sequence[Value], tag: str | None) -> list[str]:
 def _keywords(values: Sequence[Value], tag: str | None) -> list[str]:
     if tag is None and len({language for _, language in values} - {None}) == 1:
         tag = next(language for _, language in values if language)  # Nothing says that it is not the document's.
-    keywords = split_keywords(text for text, language in values if language in (tag, None) and not _CLASS.search(text))
-    # An abstract that was pasted in among the keywords is no reason to refuse the record.
-    return [keyword for keyword in keywords if len(keyword) <= MAX_LABEL_CHARS][:MAX_LABELS]
+    return catalogued_keywords([text for text, language in values if language in (tag, None)])

@@ -22,8 +22,8 @@ FIELDS: dict[Role, tuple[Role, ...]] = {
 
 # Folded, the likeliest first.
 ID_HEADINGS = (
-    "id uuid documentid docid recordid itemid eprintid iddocumento iddeldocumento identifier identificador handle "
-    "dcidentifieruri dcidentifier doi uri url codigo"
+    "id uuid documentid docid recordid itemid eprintid submissionid iddocumento iddeldocumento iddelenvio identifier "
+    "identificador handle dcidentifieruri dcidentifier key eid pmid doi uri url codigo"
 ).split()
 _BROAD_KEYWORDS = "subject subjects tags materia materias tema temas etiquetas".split()
 _ENGLISH: dict[Role, str] = {
@@ -54,8 +54,8 @@ _HEADINGS = {
 _LANGUAGE_NAMES = {
     name: code
     for code, names in {
-        "en": "english ingles",
-        "es": "spanish español espanol castellano espanhol",
+        "en": "english ingles ing",
+        "es": "spanish español espanol castellano espanhol esp sp",
         "pt": "portuguese portugues",
         "fr": "french frances francais",
         "de": "german aleman deutsch",
@@ -97,7 +97,7 @@ def dublin_core_role(element: str, qualifier: str | None) -> Role | None:
 @lru_cache(maxsize=256)
 def language_named(name: str) -> str | None:
     """From a code or, as in a sheet that somebody typed, a name. Of several, the first."""
-    first = re.split(r"[,;|/]| y | and ", name[:100])[0].strip()
+    first = re.split(r"[,;|/(]| y | and ", name[:100])[0].strip()
     return _LANGUAGE_NAMES.get(fold(first)) or language_code(first)
 
 

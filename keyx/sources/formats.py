@@ -8,6 +8,8 @@ from pkgutil import resolve_name
 from typing import cast
 
 from keyx.errors import InvalidDocument
+from keyx.sources.archives import ZIP
+from keyx.sources.options import ReadOptions
 from keyx.sources.plain import MAX_FILE_BYTES, is_binary
 from keyx.sources.source import Reader, Source
 
@@ -60,7 +62,6 @@ _SIGNATURES: list[tuple[bytes, Format | str]] = [
     (rb"\xd0\xcf\x11\xe0", "Word or Excel 97-2003, or an Office file with a password,"),
     (rb"(?s).{257}ustar(\x00|  \x00)", "tar"),
 ]
-_ZIP = b"PK\x03\x04"
 _OFFICE_PART = re.compile(rb"PK\x03\x04.{26}(word|xl)/", re.DOTALL)
 _ROOT = re.compile(
     r"\s*+(?P<prolog>(?>(?:<\?.*?>|<!--.*?-->|<!doctype[^\[>]*+(?:\[.*?\]\s*+)?>)\s*+)*+)<(?:\w+:)?(?P<tag>[\w.-]+)[\s>/]",
@@ -75,21 +76,21 @@ _LINES_TO_HEADINGS = 6
 
 
 def format_of(source: Source) -> Format:
-    format = _format(source.head, PurePath(source.name.lower().removesuffix(".gz")).suffix)
+    format = _format(source.head, PurePath(source.name.lower().removesuffix(".gz")).suffix, source.options)
     if isinstance(format, str):
         known = ", ".join(dict.fromkeys(known.name for known in [*_SUFFIXES.values(), OAI]))
         raise InvalidDocument(f"{format} is not a format that keyx reads; it reads {known}")
     return format
 
 
-def _format(head: bytes, suffix: str) -> Format | str:
+def _format(head: bytes, suffix: str, options: ReadOptions) -> Format | str:
     named = _SUFFIXES.get(suffix)
     if not head and named in (PDF, DOCX, XLSX, JATS):
         raise InvalidDocument("the file is empty")
     for signature, format in _SIGNATURES:
         if re.match(signature, head):
             return format
-    if head.startswith(_ZIP):
+    if head.startswith(ZIP):
         if part := _OFFICE_PART.search(head):
             return DOCX if part[1] == b"word" else XLSX
         return named if named in (DOCX, XLSX) else "ZIP (or ODT, EPUB, PPTX)"
@@ -106,10 +107,10 @@ def _format(head: bytes, suffix: str) -> Format | str:
         return JSON_LINES
     if is_binary(opening):
         return "binary data"
-    return TABLE if named == TEXT and _has_headings(opening) else named
+    return TABLE if named == TEXT and _has_headings(opening, options) else named
 
 
-def _has_headings(opening: str) -> bool:
+def _has_headings(opening: str, options: ReadOptions) -> bool:
     """Excel names its tab-separated files .txt, and a piped table has no name at all."""
     for line in opening.lstrip("\ufeff").splitlines()[:_LINES_TO_HEADINGS]:
         cells = [cell.strip(' "') for cell in re.split("[\t;,]", line)]
@@ -117,7 +118,7 @@ def _has_headings(opening: str) -> bool:
         if len(cells) > 1 and ", " not in line and all(len(cell) < 60 for cell in cells):
             from keyx.sources.fields import find_columns
 
-            roles = {column.role for column in find_columns(cells, {})}
+            roles = {column.role for column in find_columns(cells, dict(options.columns))}
             if "id" in roles and roles & {"title", "text", "abstract", "description"}:
                 return True
     return False

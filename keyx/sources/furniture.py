@@ -9,7 +9,7 @@ from keyx.sources.paragraphs import HTML_INLINE, blank
 from keyx.sources.xml import Element
 
 _NEVER_TEXT = "script style noscript template svg iframe object select textarea button del rt title".split()
-_TAGS = ("nav", "aside", "footer", "header", "dialog", "menu")
+_TAGS = ("nav", "aside", "footer", "dialog", "menu")
 _ROLES = frozenset("navigation banner contentinfo complementary dialog alertdialog search menu tooltip".split())
 _NAMES = frozenset(
     "ad ads advert advertisement affiliation affiliations alert authors banner bio bios biography breadcrumb "
@@ -20,10 +20,16 @@ _NAMES = frozenset(
 _NAMED_TOGETHER = re.compile(r"\b(?:sr.only|d.none|screen.reader|how.to.cite|side.bar)\b", re.IGNORECASE)
 _UNSEEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_SCREEN_SIZE = re.compile(r"\bhidden-(?:xs|sm|print|phone)\b|\bhide-for-\S+|\boverflow\S*-hidden\b")
+# What some screens hide, and the post's own subjects, which WordPress lists among its classes.
+_NOT_A_NAME = re.compile(
+    r"\bhidden-(?:xs|sm|print|phone|mobile)\b|\bhide-(?:for|on)-\S+|\boverflow\S*-hidden\b|(?<!\S)(?:category|tag)-\S+"
+)
+# These often have more prose than the article.
+_APPENDAGES = frozenset("comments comments-area comment-list commentlist references ref-list bibliography".split())
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LABEL_CHARS = 60
 _NOTICE_CLAUSES = 25  # A notice about cookies has fewer, though it may be most of a short page.
+_holds_abstract = etree.XPath("descendant::*[contains(@class, 'abstract') or contains(@id, 'abstract')][1]")
 _length = etree.XPath("string-length(normalize-space())")
 
 
@@ -31,11 +37,17 @@ def article_in(root: Element) -> Element:
     """The part of the page that holds the article, cleared of the rest."""
     etree.strip_elements(root, *_NEVER_TEXT, with_tail=False)
     blank(root.iter("math"))
+    blank(filter(_is_appendage, root.iter("div", "section", "ol", "ul")))
     most = _clauses(root) / 2
     scope = next((scope for tag in ("article", "main") for scope in root.iter(tag) if _clauses(scope) > most), root)
     _drop_furniture(scope, most)
     _drop_lists_of_links(scope)
     return scope
+
+
+def _is_appendage(element: Element) -> bool:
+    is_named = element.get("id") == "comments" or not _APPENDAGES.isdisjoint(element.get("class", "").split())
+    return is_named and next(element.iter("h1", "main"), None) is None
 
 
 def _drop_furniture(root: Element, most: float) -> None:
@@ -50,8 +62,10 @@ def _drop_furniture(root: Element, most: float) -> None:
 
 def _is_furniture(element: Element) -> bool:
     tag = element.tag
+    if tag == "header":  # Pandoc and many publishers put the abstract there.
+        return next(element.iterancestors("section"), None) is None and not _holds_abstract(element)
     if tag in _TAGS:
-        return tag != "header" or next(element.iterancestors("section"), None) is None
+        return True
     for name, value in element.items():
         if (
             (name == "class" and _names_furniture(value))
@@ -71,7 +85,7 @@ def _is_section(element: Element) -> bool:
 
 @lru_cache(maxsize=4096)
 def _names_furniture(names: str) -> bool:
-    words = _WORD.findall(_SCREEN_SIZE.sub("", names))
+    words = _WORD.findall(_NOT_A_NAME.sub("", names))
     return not _NAMES.isdisjoint(map(str.lower, words)) or bool(_NAMED_TOGETHER.search(names))
 
 

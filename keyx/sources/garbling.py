@@ -7,6 +7,10 @@ from keyx.text.characters import LOST
 # Control and private characters, or a longer run of accented letters than any language has.
 _BAD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]|[À-ɏ]{5}")
 _BULLET = re.compile("(?<![^ \n])[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff](?![^ \n])")
+# TeX's bitmap fonts map to no characters, so a PDF gives their places in the T1 encoding.
+_T1 = str.maketrans(
+    dict(zip("\x10\x11\x13\x14\x15\x16\x1b\x1c\x1d\x1e\x1f", "“ ” « » – — ff fi fl ffi ffl".split(), strict=True))
+)
 _WORD = re.compile("[^ \n]+")
 _NO_VOWEL = re.compile("[^aeiouy]+")
 _CONSONANTS = re.compile("[^aeiouy]{5}")
@@ -18,9 +22,10 @@ _ENOUGH_CHARS = 40
 def without_garbling(paragraph: str) -> str:
     """Each garbled word becomes as many LOST characters, which are never part of a phrase."""
     if _has_bad_signs(paragraph):
-        paragraph = _WORD.sub(
-            lambda word: _lost(word) if _BAD.search(word[0]) else word[0], _BULLET.sub("•", paragraph)
-        )
+        paragraph = _BULLET.sub("•", paragraph)
+        if not _BAD.search(mended := paragraph.translate(_T1)):
+            paragraph = mended
+        paragraph = _WORD.sub(lambda word: _lost(word) if _BAD.search(word[0]) else word[0], paragraph)
         if paragraph.count(LOST) > 0.6 * len(paragraph):  # The few words left are sound only by chance.
             return _WORD.sub(_lost, paragraph)
     return _WORD.sub(_lost, paragraph) if len(paragraph) >= _ENOUGH_CHARS and _is_cipher(paragraph) else paragraph

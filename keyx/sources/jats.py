@@ -13,7 +13,6 @@ from keyx.sources.formats import JATS
 from keyx.sources.paragraphs import blank, line, paragraphs
 from keyx.sources.source import Source
 
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _INLINE = (
     "abbrev bold ext-link italic monospace named-content overline roman sans-serif sc strike styled-content sub sup "
     "target underline uri xref b i em strong".split()
@@ -48,13 +47,13 @@ def _root(root: xml.Element) -> xml.Element:
 
 def _article(root: xml.Element) -> Article:
     title = root.find("front/article-meta/title-group/article-title")
-    language = root.get(_LANGUAGE) or (None if title is None else title.get(_LANGUAGE))
+    language = _language(root) or (None if title is None else _language(title))
     groups = filter(_are_keywords, root.iterfind("front/article-meta/kwd-group"))
-    keywords = [(k.get(_LANGUAGE) or group.get(_LANGUAGE), line(k)) for group in groups for k in group.iter("kwd")]
+    keywords = [(_language(k) or _language(group), line(k)) for group in groups for k in group.iter("kwd")]
     # Not a translation, nor a teaser or a summary for lay readers, if there is a plain one.
     abstract = min(
         root.iterfind("front/article-meta/abstract"),
-        key=lambda found: (found.get(_LANGUAGE, language) != language, "abstract-type" in found.attrib),
+        key=lambda found: (_language(found) not in (language, None), "abstract-type" in found.attrib),
         default=None,
     )
     if title is not None:
@@ -63,6 +62,10 @@ def _article(root: xml.Element) -> Article:
     parts = abstract, root.find("body"), root.find("floats-group")
     text = [paragraph for part in parts for paragraph in _text(part)]
     return Article(": ".join(filter(None, titles)), text, language=language, keywords=keywords)
+
+
+def _language(element: xml.Element) -> str | None:
+    return element.get(xml.LANGUAGE) or element.get("lng")  # SciELO's older files tag keywords so.
 
 
 def _are_keywords(group: xml.Element) -> bool:

@@ -14,7 +14,8 @@ from keyx.sources.records import parse_object
 from keyx.sources.source import Refusal, Source
 
 MAX_DEPTH = 200
-_LISTS = frozenset("records documents docs items data results rows registros documentos".split())
+_LISTS = frozenset("records documents docs items data results rows articles registros documentos articulos".split())
+_WHERE_LISTS_ARE = "; a list of records must be the whole file, or stand under a key such as 'records'"
 _OPENERS = ("start_map", "start_array")
 
 Events = Iterator[tuple[str, Any]]
@@ -28,9 +29,14 @@ def read_json(source: Source) -> Iterator[Document | Refusal]:
             try:
                 yield parse_object(record, source.options)
             except InvalidDocument as error:
-                yield Refusal(source.name, None, f"record {reading.count:,}: {error}")
+                advice = _WHERE_LISTS_ARE if reading.count == 1 and _is_wrapper(record) else ""
+                yield Refusal(source.name, None, f"record {reading.count:,}: {error}{advice}")
     except InvalidDocument as error:
         raise InvalidDocument(f"cannot read from record {reading.count + 1:,} on: {error}") from None
+
+
+def _is_wrapper(record: object) -> bool:
+    return isinstance(record, dict) and "id" not in record and any(type(v) in (list, dict) for v in record.values())
 
 
 class _Reading:

@@ -17,7 +17,7 @@ MAX_LINE_CHARS = 32_000_000  # The longest text, with room for its escapes.
 _SKIP_CHARS = 1_000_000
 # Joined files leave byte-order marks between lines, and Windows' `copy` a Ctrl-Z at the end.
 _PADDING = " \t\n\f\xa0\ufeff\x1a"
-_DECODER = json.JSONDecoder(strict=False)
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # pandas has NaN for an empty cell.
 
 
 def read_jsonl(source: Source) -> Iterator[Document | Refusal]:

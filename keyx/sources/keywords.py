@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterable
 
+from keyx.documents import MAX_LABEL_CHARS, MAX_LABELS
+
 _TAG = re.compile(r"</?[a-zA-Z][\w:]{0,20}(?:\s[^<>]{0,200})?/?>")
 _BLOCK_END = re.compile(r"<br\s*/?>|</(?:p|li|div)>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{2,30};")
@@ -19,19 +21,30 @@ _RARE_SEPARATORS = (re.compile(r" [-–—/] "), re.compile(r"(?<=\w{4})\. (?=[A
 # A cataloguer's heading: "Water quality -- Lima, Peru", "Neruda, Pablo, 1904-1973", "Diabetes Mellitus, Type 2".
 _HEADING = re.compile(r"--|, \d{4}-(?:\d{4})?\.?$|^[^,]*, (?i:type|tipo) \w{1,3}$")
 _ABBREVIATION = re.compile(r"(?:\b\w|\b(?:spp?|etc|Inc|Ltd|Jr))\.$")
+# Addresses of classes, Dewey's numbers and licences.
+_CLASS = re.compile(r"info:|https?://|ddc:|\d{3}(?:\.\d+)?(?:$| - )|cc-(?:by|zero)")
 _PLACEHOLDERS = frozenset(["n/a", "#n/a", "none", "null", "nan", "ninguna", "no aplica"])
 
 
 def split_keywords(values: Iterable[str]) -> list[str]:
     """The distinct keywords in all the values that one record gives for one language, in order."""
-    pieces = [piece for value in values for piece in _pieces(value)]
+    return _distinct([piece for value in values for piece in _pieces(value)])
+
+
+def catalogued_keywords(values: Iterable[str]) -> list[str]:
+    """As `split_keywords`, less the classes that catalogues file among them, and any abstract that was pasted in."""
+    pieces = [piece for value in values for piece in _pieces(value) if "::" not in piece and not _CLASS.match(piece)]
+    return [keyword for keyword in _distinct(pieces) if len(keyword) <= MAX_LABEL_CHARS][:MAX_LABELS]
+
+
+def _distinct(pieces: list[str]) -> list[str]:
     keywords: dict[str, str] = {}
-    for piece in pieces:
-        for keyword in _unpacked(piece, len(pieces)):
-            keyword = _trimmed(keyword)
-            folded = keyword.casefold()
-            if folded not in _PLACEHOLDERS and (keyword[:1].isalnum() or any(map(str.isalnum, keyword))):
-                keywords.setdefault(folded, keyword)
+    if len(pieces) == 1 or "," in "".join(pieces):
+        pieces = [keyword for piece in pieces for keyword in _unpacked(piece, len(pieces))]
+    for keyword in map(_trimmed, pieces):
+        folded = keyword.casefold()
+        if folded not in _PLACEHOLDERS and (keyword[:1].isalnum() or any(map(str.isalnum, keyword))):
+            keywords.setdefault(folded, keyword)
     return list(keywords.values())
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from html import unescape
 
 from keyx.documents import language_code
-from keyx.sources.keywords import split_keywords
+from keyx.sources.keywords import catalogued_keywords
 from keyx.sources.xml import Element
 
 _TITLES = ("citation_title", "eprints.title", "dc.title", "dcterms.title")
@@ -63,7 +63,7 @@ class MetaTags:
         return [
             (tag, keyword)
             for tag in dict.fromkeys(tag for tag, _ in listed)
-            for keyword in split_keywords(value for own_tag, value in listed if own_tag == tag)
+            for keyword in catalogued_keywords(value for own_tag, value in listed if own_tag == tag)
             if keyword.lower() not in kinds
         ]
 

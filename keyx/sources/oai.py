@@ -15,7 +15,6 @@ from keyx.sources.source import Refusal, Source
 _PARTS = [f"{{*}}{name}" for name in "record responseDate resumptionToken error granularity ListRecords".split()]
 _DUBLIN_CORE = ("{http://purl.org/dc/elements/1.1/}", "{http://purl.org/dc/terms/}")
 _DIM_FIELD = "{http://www.dspace.org/xmlns/dspace/dim}field"
-_XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _EPRINTS_SET = re.compile(r"(?:737461747573|7375626A65637473|7479706573)3D")  # "status=", "subjects=", "types=" in hex
 
 
@@ -30,7 +29,7 @@ class Response:
 
     def __iter__(self) -> Iterator[Document | Deletion | Refusal]:
         for element in self._elements:
-            match _name(element):
+            match _name(element.tag):
                 case "record" if (header := element.find("{*}header")) is not None:  # MARC has records too.
                     try:
                         yield _record(header, element.find("{*}metadata"))
@@ -67,12 +66,12 @@ def read_oai(source: Source) -> Iterator[Document | Deletion | Refusal]:
 
 
 def _record(header: xml.Element, metadata: xml.Element | None) -> Document | Deletion:
-    about = {_name(child): child.text or "" for child in header}
-    identifier, modified = about.get("identifier", "").strip(), parse_timestamp(about.get("datestamp", "").strip())
+    about = [(_name(child.tag), (child.text or "").strip()) for child in header]
+    named = dict(about)
+    identifier, modified = named.get("identifier", ""), parse_timestamp(named.get("datestamp"))
     if header.get("status") == "deleted":
         return Deletion(parse_id(identifier), modified)
     values: dict[Role, list[Value]] = {"keyphrases": []}
-    is_eprints = bool(_EPRINTS_SET.match(about.get("setSpec", "")))
     for field in () if metadata is None else metadata.iter():
         tag = field.tag
         if tag == _DIM_FIELD:
@@ -83,8 +82,8 @@ def _record(header: xml.Element, metadata: xml.Element | None) -> Document | Del
         if role and (text := _text(field)):
             if role in ("title", "keyphrases"):
                 text = " ".join(text.split())  # A line break there is the XML's layout.
-            values.setdefault(role, []).append((text, language_code(field.get(_XML_LANGUAGE) or field.get("lang", ""))))
-    if is_eprints:
+            values.setdefault(role, []).append((text, language_code(field.get(xml.LANGUAGE) or field.get("lang", ""))))
+    if any(name == "setSpec" and _EPRINTS_SET.match(text) for name, text in about):
         del values["keyphrases"]  # Its subjects are the nodes of a classification tree.
     record = describe(values)
     if record["title"] is None and record["text"] is None:
@@ -97,8 +96,9 @@ def _role(tag: str) -> Role | None:
     return dublin_core_role(tag.partition("}")[2], None) if tag.startswith(_DUBLIN_CORE) else None
 
 
-def _name(element: xml.Element) -> str:
-    return str(element.tag).rpartition("}")[2]
+@lru_cache(maxsize=256)
+def _name(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def _text(element: xml.Element) -> str:

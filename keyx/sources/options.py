@@ -13,7 +13,7 @@ DateOrder = Literal["dmy", "mdy"]
 class ReadOptions:
     """Readers' messages name these as `--column`, `--sheet` and `--date-order`."""
 
-    columns: tuple[tuple[str, str], ...] = ()  # A field, and the heading or the number of the column that holds it.
+    columns: tuple[tuple[str, str], ...] = ()  # A field, and the heading of the column that holds it.
     sheet: str | None = None
     date_order: DateOrder | None = None
 

@@ -16,13 +16,19 @@ from keyx.sources.meta_tags import MetaTags
 from keyx.sources.paragraphs import HTML_INLINE, line, paragraphs
 from keyx.sources.plain import is_binary
 from keyx.sources.source import Source
-from keyx.sources.titles import could_be_title
+from keyx.sources.titles import could_be_title, is_placeholder
 from keyx.sources.xml import Element
 
 _CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset\s*=\s*["']?([\w.-]+)""", re.IGNORECASE)
 _SENTENCE_CHARS = 100
+_NOTICE_CHARS = 250
 _BESIDE_AN_ABSTRACT_CHARS = 3_000  # A record's page has its translations, a citation and a licence.
 _KEYWORDS = re.compile(r"(?:key ?words|palabras.claves?) ?:?", re.IGNORECASE)
+_NOTICE = re.compile(
+    r"use (?:this|este) identifi|prote\w+ (?:by|por) copyright|rights reserved|derechos reservados|creative commons"
+    r"|item.s licen[cs]e|licencia del [ií]tem|download data is not|datos de descargas? todav",
+    re.IGNORECASE,
+)
 _SITE_NAME = re.compile(r"\s+(?:\||::|»|•|·|[–—-])\s+")
 
 
@@ -70,7 +76,9 @@ def _title(root: Element, tags: MetaTags) -> str:
     headings = [heading for heading in map(line, islice(root.iter("h1"), 3)) if heading]
     shown = [heading for heading in headings if heading in window and len(heading) >= len(longest)]
     others = [heading for heading in headings if heading not in parts]
-    return max(shown, key=len, default="") or next(filter(could_be_title, others), longest)
+    return max(shown, key=len, default="") or next(
+        filter(could_be_title, others), "" if is_placeholder(longest) else longest
+    )
 
 
 def _repeats(paragraph: str, abstracts: list[str]) -> bool:
@@ -79,10 +87,12 @@ def _repeats(paragraph: str, abstracts: list[str]) -> bool:
 
 
 def _sentences(text: list[str]) -> list[str]:
-    """Without the labels, names and buttons that stand around an article. A "Keywords:" line stays."""
+    """Without the labels, names, notices and buttons that stand around an article. A "Keywords:" line stays."""
     kept = []
     for before, paragraph in zip(["", *text], text, strict=False):
         words = paragraph.split()
+        if len(paragraph) < _NOTICE_CHARS and _NOTICE.search(paragraph):
+            continue
         if _KEYWORDS.fullmatch(before):
             kept.append(f"{before}\n{paragraph}")
         elif (len(words) >= 5 and 2 * sum(word[0].islower() for word in words) > len(words)) or (

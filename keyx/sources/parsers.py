@@ -121,8 +121,5 @@ def _copied(source: Source, max_bytes: int, cleanup: ExitStack) -> Path:
     """The content in a file that a child can open and seek in."""
     file = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keyx-"))) / "content"
     with file.open("wb") as copy:
-        while piece := source.stream.read(1_000_000):
-            copy.write(piece)
-            if copy.tell() > max_bytes:
-                raise too_large(max_bytes)
+        copy.writelines(source.pieces(max_bytes))
     return file

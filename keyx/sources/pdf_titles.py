@@ -4,6 +4,7 @@ from keyx.sources.garbling import without_garbling
 from keyx.sources.layout import Block
 from keyx.sources.titles import KIND_OF_ARTICLE, could_be_title, letters
 from keyx.text.characters import spelling
+from keyx.text.cleaning import clean
 from keyx.text.hyphens import rejoin
 
 _LARGER = 1.15
@@ -37,7 +38,7 @@ def take_title(pages: list[list[Block]], heads: set[str], stated: str) -> str:
         pages.append([block for block in masthead if block.texts])
     if _is_same(texts[index], stated) and (texts[index].isupper() or "-\n" in texts[index]):
         return stated
-    return spelling(rejoin(texts[index])).rstrip("*†∗ ")
+    return spelling(rejoin(clean(texts[index]))).rstrip("*†∗ ")
 
 
 def _words(block: Block) -> str:

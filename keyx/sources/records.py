@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from keyx.documents import Document, parse_document
+from keyx.documents import Document, parse_document, parse_timestamp
 from keyx.errors import InvalidDocument
 from keyx.sources.dates import iso_date
 from keyx.sources.descriptions import Value, describe
@@ -35,22 +35,30 @@ def read_table(source: Source) -> Iterator[Document | Refusal]:
                 yield row
                 continue
             try:
-                yield parse_document(_record(columns, row[1], source.options))
+                record = _record(columns, row[1], source.options)
+                if "id" not in record:
+                    heading = next(headings[column.place] for column in columns if column.role == "id")
+                    raise InvalidDocument(
+                        f"a document needs an 'id', and {heading!r} is empty; --column id=HEADING names another column"
+                    )
+                yield parse_document(record)
             except InvalidDocument as error:
                 yield Refusal(source.name, row[0], str(error))
 
 
 def parse_object(record: object, options: ReadOptions) -> Document:
-    """A JSON record. Where one of keyx's own keys is missing, any heading that a table could have stands in."""
+    """A JSON record. Where one of keyx's own keys is missing or empty, any heading of a table stands in."""
     if not isinstance(record, dict):
         return parse_document(record)
     own = record
     if options.columns or not _OWN_KEYS.issuperset(record):
-        columns = _other_keys(tuple(record), options.columns)
         named = dict(options.columns)
         own = {key: record[key] for key in FIELDS if record.get(key) is not None and key not in named}
-        if options.columns or any(column.role != "language" or "language" not in own for column in columns):
-            own = _record(columns, list(record.values()), options) | own
+        filled = {key: value for key, value in own.items() if value != ""}
+        columns = _other_keys(tuple(record), tuple(filled), options.columns)
+        if options.columns or any(column.role != "language" or "language" not in filled for column in columns):
+            found = _record(columns, list(record.values()), options)
+            own |= {key: value for key, value in found.items() if value is not None} | filled
     if isinstance(identifier := own.get("id"), float) and identifier.is_integer() and abs(identifier) < 1e15:
         own["id"] = int(identifier)
     if isinstance(own.get("keyphrases"), str):
@@ -61,11 +69,11 @@ def parse_object(record: object, options: ReadOptions) -> Document:
 
 
 @lru_cache(maxsize=64)
-def _other_keys(keys: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> list[Column]:
+def _other_keys(keys: tuple[str, ...], filled: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> list[Column]:
     """The keys to read besides keyx's own. A stray one must never be the reason why a record is refused."""
     headings = dict(named)
     unread = {
-        role for field in FIELDS if field in (*keys, "modified") and field not in headings for role in FIELDS[field]
+        role for field in FIELDS if field in (*filled, "modified") and field not in headings for role in FIELDS[field]
     }
     return [column for column in find_columns(keys, headings) if column.role not in unread - {"language"}]
 
@@ -84,7 +92,8 @@ def _record(columns: Sequence[Column], cells: Sequence[Any], options: ReadOption
     if ids := values.get("id"):
         record["id"] = cell_id(ids[0][0])
     if dates := values.get("modified"):
-        record["modified"] = iso_date(dates[0][0], options.date_order)
+        name = "the date of the last change (--column modified= leaves it out)"
+        record["modified"] = parse_timestamp(iso_date(dates[0][0], options.date_order), name)
     return record
 
 

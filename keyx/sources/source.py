@@ -22,14 +22,15 @@ class Source:
 
     def read(self, max_bytes: int) -> bytes:
         """The whole content, for a format that is not streamed."""
-        pieces = []
+        return b"".join(self.pieces(max_bytes))
+
+    def pieces(self, max_bytes: int) -> Iterator[bytes]:
         size = 0
         while piece := self.stream.read(1_000_000):  # Asking for the limit at once would reserve that much memory.
-            pieces.append(piece)
             size += len(piece)
             if size > max_bytes:
                 raise too_large(max_bytes)
-        return b"".join(pieces)
+            yield piece
 
     def document_id(self, content: bytes | str) -> str:
         """For a file that is one document. With a fixed id, each piped one would replace the last in the store."""

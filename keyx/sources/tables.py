@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 
 from keyx.errors import InvalidDocument
+from keyx.sources.archives import ZIP
 from keyx.sources.delimited import MAX_LINES_ABOVE_HEADINGS, Row, delimited_rows
 from keyx.sources.source import Refusal, Source
 from keyx.sources.workbooks import open_sheets
@@ -54,7 +55,7 @@ def read_rows(
 def open_table(source: Source, lacking: Lacking) -> Iterator[tuple[list[str], Rows]]:
     """The headings, and the rows below them, each at least as long. Empty rows and repeated headings are left out."""
     with ExitStack() as stack:
-        if source.head.startswith(b"PK\x03\x04"):
+        if is_workbook := source.head.startswith(ZIP):
             sheets: Mapping[str, Rows] = stack.enter_context(open_sheets(source))
         else:
             sheets = {"": delimited_rows(source, lambda rows: _fit(_headings(rows, lacking)[0], lacking))}
@@ -70,7 +71,7 @@ def open_table(source: Source, lacking: Lacking) -> Iterator[tuple[list[str], Ro
                 f"found no column for {' or '.join(missing)} among the headings {_listed(headings)}; "
                 f"name it with --column {missing[0]}=HEADING"
             )
-        yield headings, _body(rows, headings, source.name)
+        yield headings, _body(rows, headings, source.name, cells_can_shift=not is_workbook)
 
 
 def named_columns(source: Source, fields: Collection[str]) -> dict[str, str]:
@@ -120,7 +121,7 @@ def _headings(rows: Iterable[Row | Refusal], lacking: Lacking) -> tuple[list[str
     return nearest, chain(refusals, rows)
 
 
-def _body(rows: Rows, headings: list[str], name: str) -> Rows:
+def _body(rows: Rows, headings: list[str], name: str, *, cells_can_shift: bool) -> Rows:
     width = len(headings)
     for row in rows:
         if isinstance(row, Refusal):
@@ -132,7 +133,7 @@ def _body(rows: Rows, headings: list[str], name: str) -> Rows:
             continue
         if first.endswith(headings[0]) and list(map(fold, cells)) == list(map(fold, headings)):
             continue  # Joined files
-        if len(cells) > width and any(map(str.strip, cells[width:])):
+        if len(cells) > width and cells_can_shift and any(map(str.strip, cells[width:])):
             yield Refusal(name, line, f"the row has {len(cells)} cells for {width} headings; is a quote missing?")
             continue
         if len(cells) < width:

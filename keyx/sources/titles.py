@@ -38,7 +38,11 @@ def stated_title(words: str) -> str:
     """The title in a file's properties, unless it is a file's name, a placeholder or a citation."""
     words = " ".join(words.split())
     is_plausible = could_be_title(words) and 4 * sum(map(str.isdigit, words)) < len(words)
-    return words if is_plausible and not _A_PROGRAM_WROTE_IT.search(words) else ""
+    return words if is_plausible and not is_placeholder(words) else ""
+
+
+def is_placeholder(words: str) -> bool:
+    return bool(_A_PROGRAM_WROTE_IT.search(words))
 
 
 def letters(text: str) -> str:

@@ -29,6 +29,7 @@ _TITLE_STYLE = re.compile(r"(?:paper|article|main|thesis)?[ _-]?title|t[ií]tulo
 _LABELLED_TITLE = re.compile(r"(?!running|short)(?:\w+ )?(?:title|t[ií]tulo) *[:\n]\s*(.+)", re.IGNORECASE)
 _CONTENTS_STYLE = re.compile(r"toc \d|toc heading|table of figures", re.IGNORECASE)
 _OPENING_PARAGRAPHS = 30
+_REMEDY = "if Word opens it, save it again as a Word Document, not as Strict Open XML"
 
 
 def read_docx(source: Source) -> Iterator[Document]:
@@ -39,7 +40,7 @@ def read_docx(source: Source) -> Iterator[Document]:
         word = docx.Document(file)
     except (OpcError, KeyError, ValueError, EOFError, zlib.error, zipfile.BadZipFile, etree.XMLSyntaxError) as error:
         cause = re.sub(r"file '<.*?>' ", "", str(error))[:200]
-        raise InvalidDocument(f"not a Word document, or a damaged one ({cause})") from None
+        raise InvalidDocument(f"not a Word document, or a damaged one ({cause}); {_REMEDY}") from None
     yield _article(word).document(source.document_id(data))
 
 

@@ -24,10 +24,7 @@ def open_sheets(source: Source) -> Iterator[dict[str, Iterator[Row]]]:
     import openpyxl
 
     with tempfile.TemporaryFile() as file:  # A ZIP is read from its end, and a pipe cannot seek.
-        while piece := source.stream.read(1_000_000):
-            file.write(piece)
-            if file.tell() > MAX_WORKBOOK_BYTES:
-                raise InvalidDocument(f"the workbook is larger than the limit of {MAX_WORKBOOK_BYTES:,} bytes")
+        file.writelines(source.pieces(MAX_WORKBOOK_BYTES))
         check_archive(cast(BinaryIO, file), MAX_WORKBOOK_BYTES)
         # Its warnings are about styles and extensions, which hold no text.
         warnings.filterwarnings("ignore", module=r"openpyxl\.")

@@ -15,6 +15,7 @@ from keyx.errors import InvalidDocument
 from keyx.sources.decoding import declared_encoding, decode_stream
 
 Element = etree._Element
+LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 _OPTIONS: dict[str, Any] = {
     "encoding": "utf-8",  # What the parser is fed, whatever the declaration says.
@@ -27,10 +28,14 @@ _OPTIONS: dict[str, Any] = {
     "collect_ids": False,  # A repeated id is no reason to refuse a document.
 }
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+# Names, control characters, and numbers about as high as the halves of UTF-16 pairs, which Java's writers set apart.
 _REFERENCE = re.compile(
-    r"&(?!(?:amp|lt|gt|quot|apos);)(\w{2,32}|#0{0,9}(?:[12]?\d|3[01])|#x0{0,9}1?[\da-fA-F]);", re.ASCII
+    r"&(?!(?:amp|lt|gt|quot|apos);)"
+    r"(\w{2,32}|#0{0,9}(?:[12]?\d|3[01]|[56]\d{4})|#x0{0,9}(?:1?[\da-fA-F]|[dDfF][\da-fA-F]{3}));",
+    re.ASCII,
 )
 _LONGEST_REFERENCE = 34
+_FORBIDDEN = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _SPACE_FOR_CONTROL = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 
@@ -103,7 +108,7 @@ def _allowed(text: str) -> bytes:
 def _character(reference: re.Match[str]) -> str:
     name = reference[1]
     if name.startswith("#"):
-        return chr(int(name[2:], 16) if name[1] == "x" else int(name[1:]))
+        return _FORBIDDEN.sub(" ", chr(int(name[2:], 16) if name[1] == "x" else int(name[1:])))
     if f"{name};" not in html5:
         return reference[0]
     return "".join(f"&#{ord(sign)};" if sign in "<>&\"'" else sign for sign in html5[f"{name};"])

@@ -80,7 +80,7 @@ def saved(word):
 
 @pytest.mark.parametrize("name", TEXTS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_each_format_gives_the_same_document_however_saved(name, encoding, line_end):
     assert read(name, TEXTS[name].replace("\n", line_end).encode(encoding)) == EXPECTED
 
@@ -139,6 +139,38 @@ def test_a_pages_furniture_is_left_out(furniture, wrapper):
     <p>{linked}</p></section><b>Palabras clave:</b><br>agua; peces<p>Volver arriba</{wrapper.split()[0]}>{furniture}"""
     paragraphs = ["Resumen", ABSTRACT, "Peces", BODY, "Palabras clave:\nagua; peces"]
     assert read("d.html", page) == Document("x", TITLE, "\n\n".join(paragraphs))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<header><h1>{title}</h1><div class="abstract">{abstract}</div></header><p>{body}',
+        '<h1>{title}</h1><p class="hide-on-mobile">{abstract}<p>{body}',
+        '<title>{title}</title><div class="post category-social tag-copyright"><p>{abstract}<p>{body}</div>',
+        '<article><h1>{title}</h1><p>{abstract}<p>{body}</article><div id="comments">{more}</div>',
+        '<h1>{title}</h1><p>{abstract}<p>{body}</p><section class="item references">{more}</section>',
+        "<h1>{title}</h1><p>{abstract}<p>{body}<p>Los ítems de DSpace están protegidos por copyright",
+    ],
+)
+def test_the_article_is_kept_whole_and_alone(page):
+    filled = page.format(title=TITLE, abstract=ABSTRACT, body=BODY, more=f"<p>{ENGLISH}</p>" * 30)
+    assert read("d.html", filled) == Document("x", TITLE, EXPECTED.text)
+
+
+def test_an_editor_s_placeholder_is_no_title():
+    assert read("d.html", f"<title>Untitled Document</title><p>{BODY}").title == ""
+
+
+def test_classes_among_a_pages_keywords_are_no_labels():
+    assert read("d.html", PAGE.replace("; Tesis", "; CIENCIAS::Hidrología; http://purl.org/ocde#1.05")) == EXPECTED
+
+
+def test_scielo_s_older_keywords_are_taken_by_language():
+    old = JATS.replace('<kwd-group xml:lang="en"><kwd>', '<kwd-group><kwd lng="en">')
+    assert (
+        read("d.xml", old.replace('<kwd-group xml:lang="es">', "<kwd-group>").replace("<kwd>", '<kwd lng="es">'))
+        == EXPECTED
+    )
 
 
 def test_a_page_in_another_declared_encoding_is_believed():

@@ -52,6 +52,11 @@ def test_a_saved_page_gives_documents_and_deletions(tmp_path):
     ]
 
 
+def test_an_eprints_record_is_known_by_any_of_its_sets():
+    sets = "<setSpec>7374617475733D707562</setSpec><setSpec>driver</setSpec>"
+    assert read(dc("title Water", "subject QH Natural history", more=sets))[0].keyphrases is None
+
+
 def test_localised_fields_are_taken_in_the_record_s_language():
     fields = [
         "title@en-US Water",

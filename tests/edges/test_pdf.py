@@ -148,7 +148,11 @@ def test_the_stated_title_is_used_where_it_can_be_one(stated, title):
 
 @pytest.mark.parametrize(
     ("stated", "keywords"),
-    [("sediment; mountain rivers; dams", ("sediment", "mountain rivers", "dams")), ("LaTeX, template", None)],
+    [
+        ("sediment; mountain rivers; dams", ("sediment", "mountain rivers", "dams")),
+        ("LaTeX, template", None),
+        ("sediment, mountain, rivers", None),
+    ],
 )
 def test_stated_keywords_count_where_the_text_bears_them_out(stated, keywords):
     assert read(pdf(FIRST_PAGE, info=f"/Keywords({stated})")).keyphrases == keywords
@@ -201,6 +205,16 @@ def test_garbled_words_are_left_out_and_the_rest_kept():
 )
 def test_odd_but_real_text_is_not_taken_for_garbled(paragraph):
     assert without_garbling(paragraph) == paragraph
+
+
+def test_ligatures_and_quotes_in_tex_s_bitmap_fonts_are_read():
+    assert without_garbling("la \x10e\x1cciencia\x11 del \x1dujo") == "la “eficiencia” del flujo"
+
+
+def test_a_title_s_detached_accents_are_joined():
+    assert (
+        read(pdf([text(72, 740, "Educaci´on matem´atica rural", 18), *PARAGRAPH])).title == "Educación matemática rural"
+    )
 
 
 def test_a_cover_sheet_on_a_scan_is_reported_and_the_records_abstract_leads():

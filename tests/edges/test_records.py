@@ -77,7 +77,8 @@ def test_any_text_survives_any_dialect(read):
         saved = table(
             [["id", "title", "text"], *rows], rng.choice(",;\t|"), rng.choice(["\n", "\r\n", "\r"]), quoting=quoting
         )
-        assert read("d.csv", saved.encode(rng.choice(["utf-8", "utf-16"]))) == [Document(*row) for row in rows]
+        encoding = rng.choice(["utf-8", "utf-16", "cp1252"])
+        assert read("d.csv", saved.encode(encoding)) == [Document(*row) for row in rows]
 
 
 @pytest.mark.parametrize("name", ["d.csv", "d.json", "d.jsonl"])
@@ -137,11 +138,41 @@ def test_unknown_headings_name_the_option_that_settles_them(read):
     assert read("d.csv", "id,text,tags\n1,x,y", columns=(("keyphrases", ""),)) == [Document("1", text="x")]
 
 
+def test_named_columns_make_a_table_of_a_txt_file(read):
+    assert read("d.txt", "UT\tTI\n7\tAgua\n", columns=(("id", "UT"), ("title", "TI"))) == [Document("7", "Agua")]
+
+
+@pytest.mark.parametrize("heading", ["Key", "EID", "PMID", "Submission ID"])
+def test_an_export_s_own_id_outranks_a_doi_that_some_records_lack(read, heading):
+    assert read("d.csv", f"DOI,Title,{heading}\n,Agua,7\n") == [Document("7", "Agua")]
+
+
+def test_a_refused_cell_names_the_option_that_settles_it(read):
+    no_id, no_date = read("d.csv", "DOI,title,modified\n,a,\n10.1/b,b,yes\n")
+    assert "'DOI' is empty; --column id=HEADING" in no_id.cause
+    assert "--column modified=" in no_date.cause
+
+
+@pytest.mark.parametrize(("cell", "language"), [("Español (México)", "es"), ("ESP", "es"), ("Ing.", "en")])
+def test_languages_as_people_type_them(read, cell, language):
+    assert read("d.csv", f"id,title,idioma\n1,x,{cell}")[0].language == language
+
+
+def test_a_class_in_a_cell_takes_no_keyword_with_it(read):
+    cell = "551.48; agua; Ciencias::Física, química; https://purl.org/ocde#1.05; ríos"
+    assert read("d.csv", table([["id", "title", "keywords"], [1, "x", cell]]))[0].keyphrases == ("agua", "ríos")
+
+
+def test_with_no_language_the_title_s_picks_the_abstract(read):
+    data = "id,dc.description.abstract[en],dc.description.abstract[es],dc.title[es]\n1,Rivers,Ríos,Agua"
+    assert read("d.csv", data) == [Document("1", "Agua", "Ríos", "es")]
+
+
 def test_dates_that_a_spreadsheet_rewrote(read):
     def dates(cell, **options):
         return read("d.csv", f"id;title;modified\n1;x;{cell}", **options)[0]
 
-    for cell in ("2024-05-31T21:30:00Z", "31/05/2024 21:30", "5/31/24 9:30 PM", "2024/5/31 21:30:00"):
+    for cell in ("2024-05-31T21:30:00Z", "31/05/2024 21:30", "5/31/24 9:30 PM", "2024/5/31 21:30:00 UTC"):
         assert dates(cell).modified == datetime(2024, 5, 31, 21, 30, tzinfo=UTC)
     for cell in ("2024-01-05", "5 Jan 2024", "05-ene-24", "5 de enero de 2024", "45296"):
         assert dates(cell).modified == datetime(2024, 1, 5, tzinfo=UTC)
@@ -190,6 +221,7 @@ def test_a_real_dspace_export():
 
 def test_a_workbook_reads_as_its_csv(read):
     rows = [["Tesis"], [], [None, *HEADINGS], [None, 1, *ROWS[0][1:]], [], [None, 2.0, *ROWS[1][1:]]]
+    rows[-1].append("A note in the margin")
     assert read("d.xlsx", workbook(notes=[["Read me"]], data=rows, hidden=rows)) == DOCUMENTS
     dated = [["id", "title", "modified"], [1, "a_x000D_\nb", datetime(2024, 1, 2)], [12345678901234567890, "x"]]
     first, second = read("d.xlsx", workbook(data=dated))
@@ -247,6 +279,16 @@ def test_keyx_s_own_keys_win_and_are_taken_exactly(read):
     record = {"id": " 1.0", "text": " a ", "abstract": "b", "keyphrases": ["x, y"], "tags": "z", "lastmod": "never"}
     assert read("d.jsonl", json.dumps(record)) == [Document(" 1.0", text=" a ", keyphrases=("x, y",))]
     assert read("d.jsonl", json.dumps(record), columns=(("text", "abstract"),))[0].text == "b"
+
+
+@pytest.mark.parametrize("empty", ['""', "null", "NaN"])
+def test_an_empty_text_does_not_hide_the_abstract(read, empty):
+    assert read("d.jsonl", f'{{"id": 1, "text": {empty}, "abstract": "Ríos"}}') == [Document("1", text="Ríos")]
+
+
+def test_a_list_under_an_unknown_key_is_named_as_the_cause(read):
+    [refusal] = read("d.json", '{"hits": {"hits": [{"id": 1, "title": "Agua"}]}}')
+    assert "under a key such as 'records'" in refusal.cause
 
 
 @pytest.mark.parametrize(

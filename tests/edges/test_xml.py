@@ -29,6 +29,10 @@ def test_named_and_forbidden_characters_are_mended_wherever_a_piece_ends(monkeyp
     assert text_of(data) == "é\xa0<&eacute; b c d € ríoé"
 
 
+def test_halves_of_a_utf_16_pair_do_not_spoil_the_document():
+    assert text_of(b"<a>a&#55349;&#56421;b&#xD835;&#xdc65;c&#xFFFF;&#xFB01;&#x1D465;</a>") == "a  b  c ﬁ𝑥"
+
+
 @pytest.mark.parametrize(
     "doctype",
     ['[<!ENTITY x SYSTEM "{text}">]', 'SYSTEM "{dtd}"', '[<!ENTITY % p SYSTEM "{dtd}"> %p;]'],
