@@ -90,9 +90,11 @@ def poisonous_documents(trial):
 def intake_killed(trial):
     """First its child and then its Celery process, over one message. The next has a later version, and no time."""
     trial.drained()
+    trial.dismiss(trial.worker_of(*trial.processes("intake")))
+    # Under a short lease, the message would time out and be back in its place before a new process had started.
+    worker = trial.start("intake", KEYX_LEASE_SECONDS=90)
     [child] = trial.processes("intake")
-    [celery] = children(trial.worker_of(child).pid)
-    identifier = trial.name("twice")
+    [celery], identifier = children(worker.pid), trial.name("twice")
     old, new = document(identifier, 0), document(identifier, 1)
     trial.promise.expect([new])
     with trial.locked("documents"):
