@@ -83,9 +83,9 @@ class Trial:
         """What the workers have written since the fault began."""
         return self.site.log.read_bytes()[self._read :].decode(errors="replace")
 
-    def submit(self, records, **options):
+    def submit(self, records):
         self.promise.expect(records)
-        self.client.submit(records, **options)
+        self.client.submit(records)
 
     def send(self, records, task="keyx.backfill"):
         for message in chunks(records, _MESSAGE):
