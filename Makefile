@@ -15,7 +15,7 @@ demo: .venv/.base
 
 test: .venv/.dev
 	@sh tests/install_servers.sh
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

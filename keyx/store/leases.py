@@ -1,5 +1,6 @@
 """A job runs at least once and its result is committed once: only by the holder of its current token."""
 
+import logging
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Row, func, select, update
 
 from keyx.documents import Document
+from keyx.logs import log_document
 from keyx.results import Mode, Result
 from keyx.store import bulk
 from keyx.store.activations import generation
@@ -17,11 +19,13 @@ from keyx.store.database import Database, clock
 from keyx.store.labels import texts
 from keyx.store.locks import lock_documents, lock_rules
 from keyx.store.results import write_failure, write_results
-from keyx.store.tables import batches, job_is_leased, job_order, job_waits, jobs
+from keyx.store.tables import batches, documents, job_is_leased, job_order, job_waits, jobs
 
 MAX_ATTEMPTS = 3
 
 _FREE = update(jobs).values(token=None, holder=None, leased_until=None)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,5 +149,7 @@ def _retry_or_fail(connection: Connection, numbers: Collection[int], reason: str
     these = bulk.among(jobs.c.document, numbers)
     spent = connection.scalars(select(jobs.c.document).where(these, jobs.c.attempts >= MAX_ATTEMPTS)).all()
     write_failure(connection, spent, f"{reason} ({MAX_ATTEMPTS} attempts)")
+    for identifier in connection.scalars(select(documents.c.id).where(bulk.among(documents.c.number, spent))):
+        log_document(log, logging.ERROR, identifier, f"failed after {MAX_ATTEMPTS} attempts")
     bulk.remove(connection, spent, jobs)
     connection.execute(_FREE.where(these))

@@ -42,6 +42,7 @@ def test_every_process_of_a_worker_writes_json_that_follows_a_document_and_holds
     redis.stop()
     until(lambda: "Cannot connect to redis" in cluster.log.read_text())
     redis.start()
+    until(lambda: "queued a train run" in cluster.log.read_text())
     worker.send_signal(signal.SIGTERM)
     assert worker.wait(15) == 0
 
@@ -54,6 +55,7 @@ def test_every_process_of_a_worker_writes_json_that_follows_a_document_and_holds
     steps = {record["message"].rpartition("': ")[2].split()[0] for record in about[FORGED]}
     assert steps == {"accepted", "claimed", "extracted"}
     assert sum("ValueError" in record.get("traceback", "") for record in about["raises"]) == 3
+    assert [record["level"] for record in about["raises"]][-1] == "error"
     assert [record["level"] for record in records if record.get("document") == "refused"] == ["warning"]
 
 

@@ -132,7 +132,7 @@ def test_fast_mode_runs_the_tagger_only_for_documents_left_scored(embedded):
     embedded.start("worker", "--concurrency", 1, KEYX_MODE="fast", **NO_GPU)
     embedded.client.submit([document("new")])
     embedded.reaches(done=2)
-    assert until(lambda: roles(embedded)) == ["cpu"]
+    assert until(lambda: len(found := roles(embedded)) > 1 and found) == ["cpu", "train"]
     assert json.loads(embedded.run("status", "--json", KEYX_MODE="fast").stdout)["unconsumed"] == []
 
 
