@@ -1,6 +1,6 @@
 """The process that runs parsers, so that a file which crashes one, hangs it or fills memory fails alone.
 
-It takes a Job at a time on standard input, answers with lists of items and then None, and ends with its input.
+It takes a Job at a time on standard input, answers with lists of items until one is not full, and ends with its input.
 """
 
 import os
@@ -17,7 +17,7 @@ from keyx.sources.options import ReadOptions
 from keyx.sources.refusals import refusing
 from keyx.sources.source import Item, Source
 
-_ITEMS_AT_ONCE = 256
+ITEMS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +42,11 @@ def serve() -> None:
         items = refusing(job.name, _read(job))
         while True:
             _limit(job.seconds, job.memory_bytes)
-            some = list(islice(items, _ITEMS_AT_ONCE))
+            some = list(islice(items, ITEMS_AT_ONCE))
             _limit(0, job.memory_bytes)  # The parent may take its time over the answer.
-            pickle.dump(some or None, answers)
+            pickle.dump(some, answers)
             answers.flush()
-            if not some:
+            if len(some) < ITEMS_AT_ONCE:
                 break
 
 

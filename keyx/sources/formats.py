@@ -19,7 +19,7 @@ class Format:
     name: str
     reader: str  # By name, so that a library is imported only where it is used.
     is_one_document: bool = False
-    max_bytes: int | None = None  # Set for the formats that a child process parses.
+    max_bytes: int | None = None  # Set for the formats that a child process parses, and checked before it starts.
 
     def load(self) -> Reader:
         return cast(Reader, resolve_name(self.reader))

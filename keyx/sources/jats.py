@@ -9,7 +9,6 @@ from keyx.documents import Document
 from keyx.errors import InvalidDocument
 from keyx.sources import xml
 from keyx.sources.articles import Article
-from keyx.sources.formats import JATS
 from keyx.sources.paragraphs import blank, line, paragraphs
 from keyx.sources.source import Source
 
@@ -27,8 +26,7 @@ _NOT_KEYWORDS = re.compile(r"abbr|abrev|jel|msc|pacs|classif|clasif|highlight|co
 
 
 def read_jats(source: Source) -> Iterator[Document]:
-    assert JATS.max_bytes
-    data = source.read(JATS.max_bytes)
+    data = source.stream.read()
     yield _article(_root(xml.parse(data))).document(source.document_id(data))
 
 

@@ -113,11 +113,13 @@ def _from_rows(source: Source, curator: str | None) -> Iterator[Labelling | Refu
 
 
 def _row_decisions(cells: Mapping[str, str], curator: str | None) -> list[Decision]:
-    if cells["decision"] or cells.get("replacement"):
-        return [_decision(cells, curator)]
     # Only where keyx left both cells empty is the phrase surely a person's.
     is_typed = cells.get("score") == cells.get("status") == ""
-    return [_decision({**cells, "decision": "add"}, curator)] if is_typed else []
+    word = cells["decision"] or ("add" if is_typed and not cells.get("replacement") else "")
+    if not word and not cells.get("replacement"):
+        return []
+    typed = [phrase.strip() for phrase in cells["phrase"].split(";") if phrase.strip()] if is_typed else []
+    return [_decision({**cells, "decision": word, "phrase": phrase}, curator) for phrase in typed or [cells["phrase"]]]
 
 
 def _decision(entry: Mapping[str, Any], curator: str | None) -> Decision:

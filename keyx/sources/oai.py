@@ -29,7 +29,7 @@ class Response:
 
     def __iter__(self) -> Iterator[Document | Deletion | Refusal]:
         for element in self._elements:
-            match _name(element.tag):
+            match _name(str(element.tag)):
                 case "record" if (header := element.find("{*}header")) is not None:  # MARC has records too.
                     try:
                         yield _record(header, element.find("{*}metadata"))
@@ -66,7 +66,7 @@ def read_oai(source: Source) -> Iterator[Document | Deletion | Refusal]:
 
 
 def _record(header: xml.Element, metadata: xml.Element | None) -> Document | Deletion:
-    about = [(_name(child.tag), (child.text or "").strip()) for child in header]
+    about = [(_name(str(child.tag)), (child.text or "").strip()) for child in header]
     named = dict(about)
     identifier, modified = named.get("identifier", ""), parse_timestamp(named.get("datestamp"))
     if header.get("status") == "deleted":

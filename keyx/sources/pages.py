@@ -10,7 +10,6 @@ from keyx.documents import Document
 from keyx.errors import InvalidDocument
 from keyx.sources.articles import ABSTRACT_HEADING, Article
 from keyx.sources.decoding import declared_encoding, decode
-from keyx.sources.formats import HTML
 from keyx.sources.furniture import article_in
 from keyx.sources.meta_tags import MetaTags
 from keyx.sources.paragraphs import HTML_INLINE, line, paragraphs
@@ -33,8 +32,7 @@ _SITE_NAME = re.compile(r"\s+(?:\||::|»|•|·|[–—-])\s+")
 
 
 def read_html(source: Source) -> Iterator[Document]:
-    assert HTML.max_bytes
-    data = source.read(HTML.max_bytes)
+    data = source.stream.read()
     markup = decode(data, declared_encoding(_CHARSET.search(source.head)))
     if is_binary(markup):
         raise InvalidDocument("binary data, not a web page")

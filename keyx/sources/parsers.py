@@ -15,7 +15,7 @@ from pathlib import Path
 
 from keyx.errors import InvalidDocument
 from keyx.process import cores
-from keyx.sources.child import Job
+from keyx.sources.child import ITEMS_AT_ONCE, Job
 from keyx.sources.formats import Format
 from keyx.sources.source import Item, Source, too_large
 from keyx.sources.streams import is_packed
@@ -90,17 +90,18 @@ class _Child:
             self.process.stdin.flush()
 
     def answers(self, format: Format) -> Iterator[Item]:
-        while items := self._answer(format):
+        while self.is_busy:
+            items = self._answer(format)
+            self.is_busy = len(items) == ITEMS_AT_ONCE
             yield from items
-        self.is_busy = False
 
-    def _answer(self, format: Format) -> list[Item] | None:
+    def _answer(self, format: Format) -> list[Item]:
         assert self.process.stdout
         began, timer = time.monotonic(), threading.Timer(MAX_SECONDS, self.process.kill)
         timer.daemon = True
         timer.start()
         try:
-            items: list[Item] | None = pickle.load(self.process.stdout)
+            items: list[Item] = pickle.load(self.process.stdout)
             return items
         except (EOFError, pickle.UnpicklingError):
             status = self.process.wait()

@@ -9,7 +9,7 @@ import pytest
 
 from keyx.documents import Deletion, Document
 from keyx.errors import InvalidDocument
-from keyx.sources import read_documents
+from keyx.sources import read_documents, read_upload
 from keyx.sources.oai import read_oai
 from keyx.sources.source import Source
 
@@ -50,6 +50,12 @@ def test_a_saved_page_gives_documents_and_deletions(tmp_path):
         Document("oai:r:1/2", "Agua", "Ríos andinos", "es", ("a", "b"), STAMP),
         Deletion("oai:r:1/2", STAMP),
     ]
+
+
+@pytest.mark.parametrize("count", [255, 256, 257])
+def test_a_child_hands_on_every_record_whether_or_not_its_last_answer_is_full(count):
+    page = response(f"<ListRecords>{dc('title Agua') * count}</ListRecords>")
+    assert [item.title for item in read_upload("page.xml", io.BytesIO(page))] == ["Agua"] * count
 
 
 def test_an_eprints_record_is_known_by_any_of_its_sets():

@@ -30,6 +30,11 @@ def decided(site, identifier):
     return made + [(phrase, review.imported_by, "import", review.imported_at) for phrase in review.imported]
 
 
+def test_several_phrases_typed_into_one_spare_row_are_several(tmp_path):
+    sheet = 'id,phrase,score,status,decision\n1,"tides; risk, high;",,,\n1,a; b,0.5,suggested,no\n'
+    assert read(tmp_path / "d.csv", sheet) == [("1", "add tides", "add risk, high"), ("1", "reject a; b")]
+
+
 def test_a_sheet_goes_out_is_filled_in_and_comes_back(embedded, tmp_path):
     embedded.client.submit([document(IDS[0], keyphrases=["bogs"]), document(IDS[1], 1), document("other", 2)])
     embedded.client.wait()
