@@ -74,6 +74,8 @@ def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row | Ref
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                if delimiter == "\t" and len(taken) > 1 and {line.count("\t") for line in taken} == {len(cells) - 1}:
+                    raise csv.Error  # Each line is a whole row, so the quotes that joined them are text.
                 yield number, cells
                 number += len(taken)
                 taken.clear()

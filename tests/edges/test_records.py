@@ -319,3 +319,9 @@ def test_records_are_read_as_they_are_asked_for(name, start, row):
     stream = io.BytesIO((start + row * 300_000).encode())
     assert [document.id for document in islice(read_upload(name, stream), 2)] == ["1", "1"]
     assert stream.tell() < len(stream.getvalue()) / 4
+
+
+def test_two_stray_quotes_do_not_join_the_rows_of_a_tsv_file(read):
+    rows = [("1", '"Hard pipes', "Flow"), ("2", "Soil", "Erosion"), ("3", 'Pipes of 12"', "Rust")]
+    table = "".join("\t".join(row) + "\n" for row in [("id", "title", "text"), *rows, ("4", '"Two\nlines"', "Rain")])
+    assert read("a.tsv", table) == [Document(*row) for row in [*rows, ("4", "Two\nlines", "Rain")]]
