@@ -74,8 +74,8 @@ def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row | Ref
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
-                if delimiter == "\t" and len(taken) > 1 and {line.count("\t") for line in taken} == {len(cells) - 1}:
-                    raise csv.Error  # Each line is a whole row, so the quotes that joined them are text.
+                if delimiter == "\t" and len(taken) > 1 and _are_whole_rows(taken, len(cells)):
+                    raise csv.Error
                 yield number, cells
                 number += len(taken)
                 taken.clear()
@@ -92,6 +92,11 @@ def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row | Ref
         swallowed.extendleft(reversed(taken[1:]))
         taken.clear()
         number += 1
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    """As where one title opens with a quote and a later one ends in inches, in a file that quotes nothing."""
+    return {line.count("\t") for line in lines} == {width - 1} and sum(line.count('"') for line in lines) == 2
 
 
 def _misquoted(line: str, delimiter: str, name: str, number: int) -> Row | Refusal:
