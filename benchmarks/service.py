@@ -145,7 +145,7 @@ def paths() -> Iterator[tuple[str, Route]]:
         site.start("worker")
         yield "Celery, Redis and PostgreSQL", partial(through_celery, site)
         yield "`Client`, with the same workers", partial(through_client, site)
-        with serve(site) as web:
+        with closing(serve(site)) as web:
             yield "`POST /v1/documents`, with the same workers", partial(through_http, site, web)
             yield "`POST /v1/extract`, on one core", partial(through_http_extract, web)
     with tempfile.TemporaryDirectory() as folder, closing(Site(Path(folder))) as site:

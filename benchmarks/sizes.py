@@ -4,6 +4,7 @@ Run it from the project's root, on an idle machine: python -m benchmarks.sizes C
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from benchmarks.service import use_mode
 from keyx.cli.reading import Reading
 
 RUNS = 7
+LONG_RUNS = 3
 WORDS_A_PAGE = 500
 KEYX = [str(Path(sys.executable).with_name("keyx"))]
 COMMANDS = {
@@ -29,6 +31,7 @@ COMMANDS = {
 
 
 def time_commands() -> None:
+    compileall.compile_dir(Path(keyx.__file__).parent, quiet=1)  # As pip has done for spaCy.
     best = dict.fromkeys(COMMANDS, float("inf"))
     with tempfile.TemporaryDirectory() as os.environ["KEYX_HOME"]:
         subprocess.run([*KEYX, "ingest", "examples", "--wait"], check=True, capture_output=True)
@@ -47,14 +50,15 @@ def time_long_documents(corpora: Path) -> None:
     words = " ".join(papers[20:]).split(" ")
     print("\n| Mode | Microseconds a word, 100 pages | 1,000 pages | Ratio |\n|---|---|---|---|")
     for mode in ("fast", "full"):
-        costs = []
-        for size in (100 * WORDS_A_PAGE, 1_000 * WORDS_A_PAGE):
+        costs = [0.0, 0.0]
+        for column, size in [*enumerate((100 * WORDS_A_PAGE, 1_000 * WORDS_A_PAGE))] * LONG_RUNS:
             texts = [" ".join(words[start : start + size]) for start in range(0, 1_000 * WORDS_A_PAGE, size)]
             extractor = keyx.Extractor.load(mode=mode)
             extractor.extract(papers[:20])
             started = time.process_time()
             assert all(extractor.extract([text])[0].keyphrases for text in texts)
-            costs.append(1e6 * (time.process_time() - started) / sum(len(text.split()) for text in texts))
+            seconds = time.process_time() - started
+            costs[column] += 1e6 * seconds / sum(len(text.split()) for text in texts) / LONG_RUNS
         print(f"| `{mode}` | {costs[0]:.2f} | {costs[1]:.2f} | {costs[1] / costs[0]:.2f} |", flush=True)
 
 

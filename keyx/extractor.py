@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, get_args
 
+import numpy as np
+
 from keyx.batching import batches
 from keyx.bundles import NEUTRAL, Bundle, serving_bundles
 from keyx.documents import Document, parse_document
@@ -25,6 +27,8 @@ class Extractor:
             raise InvalidOption(f"the mode is 'fast' or 'full', not {mode!r}")
         if device not in get_args(Device):
             raise InvalidOption(f"the device is 'auto', 'cpu' or 'cuda', not {device!r}")
+        # Once a block this large is freed, glibc keeps a batch's memory for the next, and faults none of it in again.
+        np.empty(32_000_000, dtype=np.uint8)
         self.mode = mode
         self._device = device
         self._vocabulary = vocabulary

@@ -27,6 +27,7 @@ def check_trainable() -> None:
 
 def tune() -> None:
     """For the processes that keyx starts. A program that imports keyx gets none of this."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's matrices here are too small to gain from more.
     gc.set_threshold(_OBJECTS_PER_COLLECTION, *gc.get_threshold()[1:])
     atexit.register(gc.freeze)  # Or the exit would search them all once more.
     sys.meta_path.insert(0, _NoTorchForSpacy())

@@ -102,14 +102,11 @@ def _results(
     documents: Iterable[Document], model: Path | None, mode: Mode, device: Device, vocabulary: bool, top: Top
 ) -> Iterator[Result]:
     """Load the model now, so that a bad one fails before any output, and extract lazily."""
-    from threadpoolctl import threadpool_limits
-
     from keyx.extractor import Extractor
 
     extractor = Extractor.load(model, mode, device, vocabulary=vocabulary)
     if device == "cuda":
         extractor.devices()  # Refuses where CUDA is not in use.
-    threadpool_limits(1, user_api="blas")  # The matrices are too small to gain from more.
     return (
         result for batch in batches(documents, BATCH_DOCUMENTS, BATCH_CHARS) for result in extractor.extract(batch, top)
     )

@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import cache
 
 from anyio import CapacityLimiter, to_thread
-from threadpoolctl import threadpool_limits
 
 from keyx.curation.lists import Blocks, arrange
 from keyx.documents import Document
@@ -39,7 +38,6 @@ class Suggester:
         self._blocked: list[str] = []
         self._blocks = Blocks([])
         self._serving.extractor.devices()
-        threadpool_limits(1, user_api="blas")  # The matrices are too small to gain from more.
         self.suggest([Document(code, text, text, code) for code, text in _WARM_UP.items()], 10)
 
     def suggest(self, documents: Sequence[Document], top: Top) -> list[Result]:
