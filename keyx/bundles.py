@@ -106,10 +106,6 @@ def model_names(folder: str | Path | None = None) -> dict[str, str]:
     return {language: read_manifest(path)["name"] for language, path in serving_bundles(folder).items()}
 
 
-def tagger_languages(folder: str | Path | None = None) -> set[str]:
-    return {language for language, path in serving_bundles(folder).items() if TAGGER in read_manifest(path)["files"]}
-
-
 def read_card(folder: Path) -> str:
     return (folder / CARD).read_text(encoding="utf-8", errors="replace") if (folder / CARD).is_file() else ""
 

@@ -5,13 +5,17 @@ import pytest
 import spacy
 
 from keyx import Extractor
-from keyx.bundles import model_names, tagger_languages
+from keyx.bundles import TAGGER, model_names, serving_bundles
 from keyx.documents import parse_document
 from keyx.errors import TrainingError
 from keyx.training import train
 from keyx.training.tagger.embeddings import load_table
 
 VECTORS = {"the": [1, 0, 0], "Soil": [9, 9, 9], "soil": [0, 2, 0], "Perú": [0, 0, 3]}
+
+
+def tagger_languages(folder):
+    return {language for language, path in serving_bundles(folder).items() if (path / TAGGER).exists()}
 
 
 def best_phrases(model, documents, mode="full"):
