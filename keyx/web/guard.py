@@ -6,19 +6,12 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keyx.settings import Settings
+from keyx.web.bodies import bounded
 from keyx.web.problems import Problem
 
-_JSON, _FORM = "application/json", "multipart/form-data"
-# The longest text takes 60 MB where each character is written as \uXXXX.
-_BODIES = {
-    "/v1/documents": (_JSON, 64_000_000),
-    "/v1/extract": (_JSON, 32_000_000),
-    "/v1/files": (_FORM, 1_000_000_000),
-}
-_OTHER_BODIES = (_JSON, 4_000_000)
 PAGES = ("/", "/blocks", "/status", "/docs")
 _OPEN_PATHS = (*PAGES, "/openapi.json", "/healthz")  # None of them holds any data.
 
@@ -40,7 +33,7 @@ class Guard:
         if scope["method"] not in ("GET", "HEAD") or not (path in _OPEN_PATHS or path.startswith("/static/")):
             _check_site(headers)
             self._check_token(headers)
-        await self._app(scope, _bounded(receive, headers, *_BODIES.get(path, _OTHER_BODIES)), send)
+        await self._app(scope, bounded(receive, headers, path), send)
 
     def _check_token(self, headers: Headers) -> None:
         scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
@@ -72,26 +65,3 @@ def _check_site(headers: Headers) -> None:
         is_own = "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
     if not is_own:
         raise Problem(403, "another site's page may not use this API; call it from that site's server")
-
-
-def _bounded(receive: Receive, headers: Headers, media_type: str, limit: int) -> Receive:
-    """Checks a body once a route reads it, and counts it as it comes: a chunked one states no length."""
-    stated, received = int(headers.get("content-length", 0)), 0
-    has_body = stated or "transfer-encoding" in headers
-
-    def check_size(size: int) -> None:
-        if size > limit:
-            raise Problem(413, f"the request's body is larger than the limit of {limit:,} bytes")
-
-    async def counting() -> Message:
-        nonlocal received
-        check_size(stated)
-        if has_body and headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
-            raise Problem(415, f"the Content-Type header must be {media_type}")
-        if headers.get("content-encoding", "identity").lower() != "identity":
-            raise Problem(415, "send the body with no Content-Encoding")
-        message = await receive()
-        check_size(received := received + len(message.get("body", b"")))
-        return message
-
-    return counting

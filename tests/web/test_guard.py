@@ -1,6 +1,7 @@
 """Who may ask, and for how much, on a server that has a token."""
 
 import http.client
+import json
 import re
 import subprocess
 import sys
@@ -8,7 +9,10 @@ from contextlib import closing
 
 import httpx
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from keyx.web.bodies import ValueCounter
 from tests.service.harness import document
 from tests.web.serving import TOKEN, problem
 
@@ -24,8 +28,8 @@ def test_every_route_but_the_health_check_needs_the_token(api):
         for method, path in routes:
             if path != "/healthz":
                 problem(stranger.request(method, path), 401)
-        for given in ("Bearer wrong", f"Basic {TOKEN}", f"Bearer {TOKEN}x", "Bearer", "Bearer é".encode()):
-            problem(stranger.get("/v1/status", headers={"Authorization": given}), 401)
+        for wrong in ("Bearer wrong", f"Basic {TOKEN}", f"Bearer {TOKEN}x", "Bearer", "Bearer é".encode()):
+            problem(stranger.get("/v1/status", headers={"Authorization": wrong}), 401)
         problem(stranger.get("/v1/status", params={"key": TOKEN}), 401)
         problem(stranger.get("/static/%2e%2e/app.py"), 404)
         assert all(stranger.get(path).is_success for path in ("/healthz", "/", "/docs", "/static/main.js"))
@@ -82,6 +86,19 @@ def test_a_body_is_bounded_whether_or_not_it_states_its_length(api):
             headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": media_type, "Content-Length": "1000000001"}
             connection.request("POST", path, headers=headers)  # The refusal comes before any of the body.
             assert connection.getresponse().status == 413
+
+
+def test_a_body_of_tiny_values_is_refused_before_it_is_parsed(api):
+    response = api.post("/v1/documents", content=b"[" + b"{}," * 1_000_000, headers=JSON)
+    assert problem(response, 413) == [] and "2,000,000 values" in response.json()["detail"]
+    assert api.post("/v1/documents", json=[{"id": "a", "text": '"[{,' * 1_000_000}]).status_code == 202
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.text('\\",[{é\n', max_size=6), min_size=1), st.integers(1, 9))
+def test_values_are_counted_wherever_a_body_is_cut(texts, size):
+    body, counter = json.dumps([{text: text} for text in texts]).encode(), ValueCounter()
+    assert [counter.add(body[start : start + size]) for start in range(0, len(body), size)][-1] == 2 * len(texts)
 
 
 def test_an_open_address_needs_a_token(site):
