@@ -38,10 +38,10 @@ def retrain(
         if not wait:
             return
         run = client.wait_for(run, progress=tell)
-        if run.failure:
-            raise TrainingError(f"the refit failed: {run.failure}")
         if any(outcome.verdict == "promoted" for outcome in run.outcomes):
             wait_for_documents(client)
+        if run.failure:
+            raise TrainingError(f"the refit failed: {run.failure}")
 
 
 @app.command("list")

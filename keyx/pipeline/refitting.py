@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from keyx.errors import InvalidModel, TrainingError
+from keyx.logs import describe
 from keyx.pipeline.assignment import Assignment
 from keyx.pipeline.catalog import Catalog, pinned
 from keyx.pipeline.outages import patiently
@@ -30,13 +31,21 @@ def work(assignment: Assignment) -> None:
         assignment.report(f"left out {len(unread):,} labelled documents whose language is not known")
     if not by_language:
         _skip(assignment, None, "no document has labels to learn from")
+    faults = []
     # An attempt that was killed may have dealt with some.
     for language in sorted(map(str, by_language.keys() - {outcome.language for outcome in run.outcomes})):
         try:
             _refit(assignment, language, by_language[language], **run.options)
         except (TrainingError, InvalidModel) as error:
             _skip(assignment, language, str(error).removeprefix(f"{language}: "))
+        except runs.Superseded:
+            raise
+        except Exception as error:  # Or it would keep the languages after this one from learning, night after night.
+            _skip(assignment, language, f"it failed with {describe(error)}")
+            faults.append(error)
     patiently(lambda: passes.finish(database, FIRST.name, "model"))
+    if faults:
+        raise faults[0]
 
 
 def _refit(

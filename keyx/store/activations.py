@@ -40,9 +40,7 @@ def roll_back(connection: Connection, language: str | None) -> tuple[str, str | 
     log = _log(connection)
     undoable = [row for row in _latest(log).values() if row.fallback is not None and language in (None, row.language)]
     if not undoable:
-        raise NotFound(
-            f"no model has been activated{f' for {language!r}' if language else ''}, so none can be rolled back"
-        )
+        raise NotFound(f"no model{f' for {language!r}' if language else ''} has an earlier one to go back to")
     undone = max(undoable, key=lambda row: row.number)
     model, fallback = next(((row.model, row.fallback) for row in log if row.number == undone.fallback), (None, None))
     _append(connection, undone.language, model, "rollback", fallback)

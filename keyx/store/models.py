@@ -36,7 +36,7 @@ def comparison(figures: Mapping[str, Any]) -> str:
     """A refit's figures against its parent's, in words."""
     return (
         f"{figures['metric']} is {figures['candidate']:.1f} against {figures['active']:.1f} on {figures['held_out']:,} "
-        f"held-out {'lists' if figures['blind'] else 'documents, reviews among them'} (p = {figures['p']:.3f})"
+        f"held-out {'lists' if figures['blind'] else 'documents, reviews among them'} (p = {figures['p']:.4f})"
         f"{'' if figures['beats_chance'] else ', and its phrases fit other documents nearly as well'}"
     )
 

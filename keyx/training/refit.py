@@ -55,6 +55,8 @@ def refit(
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     training, held_out = divide(language, examples, report)
+    if examples and not training and not held_out:  # As in a language that keyx has no tokenizer for
+        raise TrainingError("none of its labelled documents can be learnt from")
     model = Model.from_bundle(current, "full", subjects=False, language=language)
     partial = {e.document.id: e.rejected for e in [*training, *held_out] if not e.is_complete}
     everything = Corpus([e.document for e in [*training, *held_out]], model.analyzer, counted=False, partial=partial)

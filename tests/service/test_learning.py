@@ -15,10 +15,12 @@ import pytest
 from keyx import Client, Extractor
 from keyx.bundles import STARTERS, Bundle, model_names
 from keyx.errors import InvalidModel, InvalidOption, NotFound
+from keyx.pipeline import refitting
+from keyx.pipeline.assignment import Assignment
 from keyx.pipeline.chores import attend
 from keyx.pipeline.runner import Runner
 from keyx.pipeline.stages import FIRST, TRAIN
-from keyx.store import runs
+from keyx.store import examples, runs
 from keyx.store.leases import Lease
 from keyx.workers.beat import timetable
 
@@ -117,9 +119,24 @@ def test_retrain_does_it_all_with_no_broker_and_rejects_shuffled_labels(embedded
 
 def test_a_refit_with_no_positive_example_is_refused(embedded):
     embedded.client.submit({**record, "keyphrases": ["Sociology"]} for record in labelled(60))
+    embedded.client.submit({**SPANISH, "id": n, "language": "ay", "text": f"Uma jawira {n}"} for n in range(25))
     run = embedded.run("retrain", "--wait", KEYX_MODE="fast")
+    assert run.returncode == 0 and "ay: no refit: none of its labelled documents can be learnt from" in run.stderr
     assert "en: no refit: there is no positive example" in run.stderr and fates(embedded) == [(STARTER, "active")]
     assert "no positive example" in embedded.run("status").stdout
+
+
+def test_a_fault_in_one_language_does_not_stop_the_next(embedded, monkeypatch):
+    monkeypatch.setattr(examples, "count_new", lambda _, language, __: {"es": 0}[language])
+    embedded.client.submit([SPANISH, {**SPANISH, "id": "en", "language": "en"}])
+    embedded.client.retrain()
+    runs.claim(embedded.database, lease := Lease("train", 60, "me"), lambda _: False)
+    with pytest.raises(KeyError):
+        refitting.work(Assignment(embedded.database, embedded.client.settings, lease.token))
+    assert [str(outcome) for outcome in last_refit(embedded).outcomes] == [
+        "en: no refit: it failed with KeyError",
+        "es: no refit: documents with new labels: 0; a refit needs 25",
+    ]
 
 
 def test_a_run_is_held_once_and_fails_after_three_deaths(site):
@@ -203,7 +220,7 @@ def test_activations_reprocess_one_language_and_roll_back_in_order(site, copies)
     site.client.wait()
     assert serving(site) == {second: 3}
     assert [models.rollback(), models.rollback("en")] == [("en", first), ("en", STARTER)]
-    with pytest.raises(NotFound, match="none can be rolled back"):
+    with pytest.raises(NotFound, match="an earlier one to go back to"):
         models.rollback()
     site.client.wait()
     assert site.phrases() == before

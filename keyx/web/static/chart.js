@@ -39,7 +39,7 @@ export function quality(models) {
   const rows = byLanguage.flatMap(([language, versions]) =>
     versions.map(({ name, fate, created_at, figures }, index) => [
       `${languageName(language)} ${index + 1}`, h("code", {}, name), date(created_at), t(`fate.${fate}`),
-      number(figures.candidate, 1), number(figures.active, 1), number(figures.held_out), number(figures.p, 3),
+      number(figures.candidate, 1), number(figures.active, 1), number(figures.held_out), number(figures.p, 4),
     ]).reverse());
   const headings = [t("version"), t("model"), t("when"), t("outcome"), refits[0].figures.metric, t("parentScore"), t("heldOut"), "p"];
   return [
