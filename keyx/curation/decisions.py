@@ -107,15 +107,26 @@ def listed(decisions: Iterable[Decision]) -> list[str]:
     return [str(decision.phrase) for decision in decisions if decision.action == "list"]
 
 
-def is_news(decision: Decision, earlier: Sequence[Decision], language: str | None) -> bool:
-    """False for what is known already, so that a file can be imported twice and a request sent again."""
-    if decision.at:
-        return _identity(decision) not in map(_identity, earlier)
-    if decision.action == "finish":
-        return not is_finished(earlier)
-    before = judgements(earlier, language)
-    after = judgements([decision], language)
-    return any(key not in before or _gist(before[key]) != _gist(now) for key, now in after.items())
+def news(given: Sequence[Decision], earlier: Sequence[Decision], language: str | None) -> list[Decision]:
+    """Without what is known already, so that a file can be imported twice and a request sent again."""
+    known, standing, has_finish = set(map(_identity, earlier)), judgements(earlier, language), is_finished(earlier)
+    fresh = []
+    for decision in (each for each in given if each.action != "list"):
+        judged = judgements([decision], language)
+        if decision.at:
+            is_new = _identity(decision) not in known
+        elif decision.action == "finish":
+            is_new = not has_finish
+        else:
+            is_new = any(key not in standing or _gist(standing[key]) != _gist(now) for key, now in judged.items())
+        if is_new:
+            fresh.append(decision)
+            known.add(_identity(decision))
+            standing |= judged
+            has_finish |= decision.action == "finish"
+    if listed(given) != listed(earlier):
+        fresh += [decision for decision in given if decision.action == "list"]
+    return fresh
 
 
 def _verdicts(decision: Decision) -> list[tuple[str, Verdict]]:

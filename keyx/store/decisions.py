@@ -1,6 +1,6 @@
 """Recording curators' decisions, and the block list."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -8,15 +8,16 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from keyx.curation.decisions import Decision, is_news, listed
+from keyx.curation.decisions import Decision, key_of, listed, news
 from keyx.documents import MAX_LABELS
 from keyx.errors import InvalidLabel, NotFound
-from keyx.store import bulk, passes, terms
+from keyx.store import bulk, passes
 from keyx.store.database import Database, clock
 from keyx.store.keyphrases import languages, rearrange
 from keyx.store.labels import decided
 from keyx.store.locks import lock_documents, lock_rules, numbers_of
 from keyx.store.tables import blocks, decisions
+from keyx.text.keys import KEYED_LANGUAGES
 
 MAX_DECISIONS = 2 * MAX_LABELS  # For one document
 MAX_BLOCKS = 10_000
@@ -45,16 +46,14 @@ def record(database: Database, given: Mapping[str, Sequence[Decision]], receipt:
         rows, relisted, now = [], [], clock(connection)
         for id_, number in numbers.items():
             before = earlier[number]
-            if (
-                len(given[id_]) > MAX_DECISIONS
-                or len(before) + len(news := _news(given[id_], before, known[number][0])) > MAX_DECISIONS
-            ):
+            fresh = news(given[id_], before, known[number][0])
+            if len(before) + len(fresh) > MAX_DECISIONS:
                 receipt.refused[id_] = f"the document would have more than the limit of {MAX_DECISIONS:,} decisions"
                 continue
-            relisted += [number] if listed(news) else []
-            receipt.effects += Counter(decision.action for decision in news)
-            receipt.effects += Counter(unchanged=len(given[id_]) - len(news))
-            rows += [_row(number, decision, now) for decision in news]
+            relisted += [number] if listed(fresh) else []
+            receipt.effects += Counter(decision.action for decision in fresh)
+            receipt.effects += Counter(unchanged=len(given[id_]) - len(fresh))
+            rows += [_row(number, decision, now) for decision in fresh]
         connection.execute(
             delete(decisions).where(bulk.among(decisions.c.document, relisted), decisions.c.action == "list")
         )
@@ -97,18 +96,26 @@ def block(database: Database, phrases: Sequence[str], curator: str | None) -> li
 
 
 def unblock(database: Database, phrases: Sequence[str]) -> list[str]:
-    """Lift every block that stops one of these, however it is spelt. Returns the phrases that none stopped."""
+    """Returns the phrases that no block stopped.
+
+    One that is on the list lifts its own entry. Only another spelling goes by some language's rules for number,
+    since by those of Spanish "news" is the plural of "new".
+    """
     with database.write() as connection:
         lock_rules(connection, to_change=True)
-        keys = {phrase: terms.possible_keys(phrase) for phrase in connection.scalars(select(blocks.c.phrase))}
-        wanted = {phrase: terms.possible_keys(phrase) for phrase in phrases}
-        every = set[str]().union(*wanted.values())
-        lifted = [phrase for phrase, own in keys.items() if own & every]
-        for phrase in lifted:
-            connection.execute(delete(blocks).where(blocks.c.phrase == phrase))
-            passes.begin(connection, "block", phrase)
-    found = set[str]().union(*(keys[phrase] for phrase in lifted))
-    return [phrase for phrase, own in wanted.items() if not own & found]
+        entries = defaultdict(list)
+        for entry in connection.scalars(select(blocks.c.phrase)):
+            for language in (None, *KEYED_LANGUAGES):
+                entries[language, key_of(entry, language)].append(entry)
+        lifted = {
+            phrase: entries[None, key_of(phrase, None)]
+            or [entry for language in KEYED_LANGUAGES for entry in entries[language, key_of(phrase, language)]]
+            for phrase in phrases
+        }
+        for entry in sorted(set[str]().union(*lifted.values())):
+            connection.execute(delete(blocks).where(blocks.c.phrase == entry))
+            passes.begin(connection, "block", entry)
+    return [phrase for phrase, found in lifted.items() if not found]
 
 
 def read_blocks(database: Database) -> list[Block]:
@@ -118,16 +125,6 @@ def read_blocks(database: Database) -> list[Block]:
 
 def _lock(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
     return {row.id: row.number for row in lock_documents(connection, numbers_of(connection, ids)) if not row.deleted}
-
-
-def _news(given: Sequence[Decision], earlier: Sequence[Decision], language: str | None) -> list[Decision]:
-    news: list[Decision] = []
-    for decision in given:
-        if decision.action != "list" and is_news(decision, [*earlier, *news], language):
-            news.append(decision)
-    if listed(given) != listed(earlier):
-        news += [decision for decision in given if decision.action == "list"]
-    return news
 
 
 def _row(document: int, decision: Decision, now: datetime) -> dict[str, Any]:

@@ -133,6 +133,13 @@ def test_blocked_phrases_go_in_any_case_or_number(site):
     assert (listed(site, "later"), listed(site, "salud"), site.client.labels.blocked()) == (*before, [])
 
 
+def test_unblocking_an_entry_leaves_other_words_blocked(site):
+    labels = site.client.labels
+    labels.block(["new", "news", "car", "care", "Care"])
+    assert labels.unblock(["NEWS", "care"]) == []
+    assert [block.phrase for block in labels.blocked()] == ["car", "new"]
+
+
 def test_a_block_reaches_every_document_even_if_its_process_dies(site, monkeypatch):
     monkeypatch.setattr(passes, "_PAGE", 7)
     settle(site, *documents(30))
