@@ -88,8 +88,10 @@ def test_a_librarian_curates_a_document(visit, site, stored):
     page.keyboard.type("bog restoration\n")
     page.get_by_role("button", name=f"Accept: {suggested[3]}", exact=True).click()
     page.keyboard.press("n")
-    page.keyboard.type("a slip\n")
-    page.keyboard.press("u")
+    page.keyboard.type("a slip")
+    page.get_by_role("button", name="Finish and next").click()
+    expect(page.get_by_role("alert")).to_contain_text("“a slip” is not saved yet")
+    press(page, ["Enter", "u"])
     says(page, "Undone: Added “a slip”")
     page.evaluate(SELECT, "reverses")
     page.get_by_role("button", name="Add “reverses”").click()
@@ -139,18 +141,18 @@ def test_two_librarians_skip_find_and_block(api, visit, site, stored):
 def test_a_decision_that_is_not_saved_stops_the_finish_behind_it(visit, site, stored):
     stored({**PEAT, "id": "unsaved"})
     page, held = visit(), []
+    # Well before it is needed: a request that follows at once can slip past a new route.
+    page.route("**/v1/labels", lambda r: r.continue_() if '"accept"' in r.request.post_data else held.append(r))
     expect(page.locator(".phrases li").first).to_be_visible()
     page.keyboard.press("a")
     says(page, "Accepted")
-    page.route("**/v1/labels", lambda route: held.append(route))
     press(page, "rf")
     expect(page.locator("li.rejected")).to_have_count(1)
     until(lambda: page.evaluate("1") and held)[0].abort()
     expect(page.get_by_role("alert")).to_contain_text("may not be saved")
     expect(page.locator("li.rejected")).to_have_count(0)
-    assert [decision.action for decision in site.client.labels.review("unsaved").decisions] == ["accept"] and len(
-        held
-    ) == 1
+    assert [decision.action for decision in site.client.labels.review("unsaved").decisions] == ["accept"]
+    assert len(held) == 1
 
 
 def test_markup_stays_text_and_a_thesis_comes_in_parts(visit, site):

@@ -20,9 +20,8 @@ export class Panel {
     this.act = act;
     const onsubmit = (event) => {
       event.preventDefault();
-      const words = this.#input.value.trim();
-      if (!words && document.activeElement !== this.#input) return act.add();
-      if (words && words !== this.#editing) act.write(words, this.#editing);
+      if (!this.#input.value.trim() && document.activeElement !== this.#input) return act.add();
+      if (this.draft) act.write(this.draft, this.#editing);
       this.#stopWriting();
     };
     const onkeydown = (event) => event.key === "Escape" && this.#stopWriting();
@@ -71,6 +70,16 @@ export class Panel {
     this.#label(editing);
     this.#input.focus();
     this.#input.select();
+  }
+
+  /** Words that were typed and not entered. Going on without them would lose them. */
+  get draft() {
+    const words = this.#input.value.trim();
+    return words === this.#editing ? "" : words;
+  }
+
+  resumeDraft() {
+    this.#input.focus();
   }
 
   #stopWriting() {

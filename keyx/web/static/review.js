@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { Desk } from "./desk.js";
 import { ask, button, dismiss, fill, h } from "./dom.js";
 import { preferences, sitting } from "./memory.js";
-import { news, tell } from "./messages.js";
+import { news, tell, warn } from "./messages.js";
 import { Panel } from "./panel.js";
 import { Reader } from "./reader.js";
 import { help, legend, listen } from "./shortcuts.js";
@@ -67,7 +67,11 @@ const act = {
   occurrence: onDocument(() => tell(reader.nextOccurrence() ?? t("notInText"))),
   undo: (number) => desk.undo(number),
   skip: onDocument(() => desk.skip()),
-  finish: onDocument(() => desk.finish()),
+  finish: onDocument(() => {
+    if (!panel.draft) return desk.finish();
+    warn(t("enterFirst", { phrase: panel.draft }));
+    panel.resumeDraft();
+  }),
   search: () => document.querySelector(".search input").focus(),
   help,
 };

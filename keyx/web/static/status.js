@@ -50,7 +50,7 @@ const refusals = ({ total, latest }) => total > 0 && [
 
 function refit({ run, active }) {
   const outcome = ({ language, verdict, reason }) =>
-    h("li", {}, h("strong", {}, [language && languageName(language), t(`verdict.${verdict}`)].filter(Boolean).join(": ")), ". ", h("span", { lang: "en" }, reason));
+    h("li", {}, h("strong", {}, [language && languageName(language), t(`verdict.${verdict}`)].filter(Boolean).join(": ")), ". ", h("span", { lang: "en" }, reason[0].toUpperCase(), reason.slice(1)));
   const isOpen = Boolean(run) && !run.finished_at;
   return [
     h("p", {}, run ? t(`run.${run.state}`, { date: date(run.finished_at ?? run.queued_at) }) : t("neverRefitted")),

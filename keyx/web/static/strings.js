@@ -68,6 +68,7 @@ export const STRINGS = {
   blockHelp: ["It leaves every document’s list, even where someone accepted it. You can undo this.", "Desaparecerá de la lista de todos los documentos, incluso donde alguien la aceptó. Se puede deshacer."],
   finishHint: ["On finishing, keyx learns that the undecided phrases are wrong.", "Al terminar, keyx aprende que las frases sin decidir no sirven."],
   decideFirst: ["Decide at least one phrase before finishing, or skip this document.", "Decida al menos una frase antes de terminar, u omita este documento."],
+  enterFirst: ["“{phrase}” is not saved yet. Press Enter to keep it or Esc to drop it, and then finish.", "«{phrase}» aún no se ha guardado. Pulse Intro para conservarla o Esc para descartarla, y luego termine."],
   finishedBy: ["Finished by {name}, {date}", "Terminado por {name}, {date}"],
   someone: ["someone", "alguien"],
   "did.accept": ["Accepted “{phrase}”", "Se aceptó «{phrase}»"],
@@ -105,7 +106,7 @@ export const STRINGS = {
 
   documents: ["Documents", "Documentos"],
   "state.queued": ["Waiting", "En espera"],
-  "state.scored": ["Awaiting the tagger", "A la espera del etiquetador"],
+  "state.scored": ["Awaiting the tagger", "Falta el etiquetador"],
   "state.done": ["Done", "Listos"],
   "state.skipped": ["With nothing to read", "Sin nada que leer"],
   "state.failed": ["Failed", "Con error"],
