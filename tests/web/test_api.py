@@ -154,6 +154,8 @@ def test_extraction_equals_the_workers_and_obeys_the_block_list(api, site, store
     api.delete("/v1/blocks", params={"phrase": blocked})
     until(lambda: api.get("/v1/documents/a?top=3").json() == first)
     assert phrases(api.post("/v1/extract?top=auto", json=[record]).json()[0])[0] == phrases(first)[0]
+    unnamed = api.post("/v1/extract", json=[{**record, "id": None}, {**record, "id": ""}]).json()
+    assert [result["id"] for result in unnamed] == ["0", "1"]
     problem(api.post("/v1/extract", json=["word " * 600_000] * 2), 413)
 
 

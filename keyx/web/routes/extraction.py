@@ -55,8 +55,10 @@ def _parse(records: list[object]) -> list[Document]:
     documents, causes = [], []
     for index, given in enumerate(records):
         record = {"text": given} if isinstance(given, str) else given
+        if isinstance(record, Mapping) and record.get("id") in (None, ""):  # As a form or a Java object has it
+            record = {**record, "id": index}
         try:
-            documents.append(parse_document({"id": index, **record} if isinstance(record, Mapping) else record))
+            documents.append(parse_document(record))
         except InvalidDocument as error:
             causes.append(refused_record(index, record, str(error)))
     if causes:
