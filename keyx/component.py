@@ -66,7 +66,7 @@ class Component:
         """A trained model goes with the pipeline, which then loads on a machine that lacks its folder."""
         from keyx.bundles import find_bundles
 
-        if self._model and self._model.resolve() != Path(path).resolve():
+        if self._model and not self._model.resolve().is_relative_to(Path(path).resolve()):
             bundles = find_bundles(self._model)
             shutil.rmtree(path, ignore_errors=True)
             for language, folder in bundles.items():

@@ -79,6 +79,7 @@ def test_a_saved_pipeline_keeps_its_options_and_its_model(tmp_path):
     shutil.rmtree(tmp_path / "model")
     loaded = spacy.load(tmp_path / "saved")
     loaded.to_disk(tmp_path / "saved")
+    pipeline("es", model=str(tmp_path / "saved/keyx/es"), mode="fast", top=2).to_disk(tmp_path / "saved")
     assert len(expected[0]) == 2 and found(loaded(TEXTS[2])) == expected
     with pytest.raises(InvalidModel, match="model"):
         pipeline("es", model=str(tmp_path / "model"))(TEXTS[2])
