@@ -1,6 +1,5 @@
 """Ranks the neighbours' labels together with a document's own phrases."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from keyx.ensemble.evidence import Evidence
 from keyx.ranking import MAX_KEYPHRASES, Shortlist
 from keyx.results import Keyphrase
 from keyx.subjects.index import SubjectIndex, fingerprints, profiles
-from keyx.text.characters import spelling
+from keyx.text.places import placed
 
 _UNRANKED = 0.005  # The score of a phrase that only the neighbours put forward
 
@@ -90,22 +89,13 @@ def _coverage(words: Array, document: Array, evidence: Evidence) -> list[Array]:
 def label_keyphrases(
     index: SubjectIndex, suggestions: Suggestions, scores: Array, documents: Sequence[Document], min_score: float
 ) -> list[list[Keyphrase]]:
-    """Each document's suggested labels, best first. `scores` are the labels'."""
+    """Each document's suggested labels, best first. `scores` are the labels'.
+
+    A label can be in the text and yet no candidate: an adjective, say. Then it gets its place.
+    """
     lists: list[list[Keyphrase]] = [[] for _ in documents]
     rows = np.flatnonzero(scores >= min_score)
     for row in rows[best_of_each(suggestions.documents[rows], scores[rows], MAX_KEYPHRASES)].tolist():
         number, label = suggestions.documents[row], index.spelling(suggestions.labels[row])
-        lists[number].append(_placed(label, round(float(scores[row]), 4), documents[number]))
+        lists[number].append(placed(label, round(float(scores[row]), 4), documents[number]))
     return lists
-
-
-def _placed(label: str, score: float, document: Document) -> Keyphrase:
-    """A label can be in the text and yet no candidate: an adjective, say. Then it gets its place."""
-    wanted = label.lower()
-    for keyphrase, text in (
-        (Keyphrase(label, score, "title"), document.title),
-        (Keyphrase(label, score, "text"), document.text),
-    ):
-        if wanted in text.lower() and (found := re.search(rf"(?<!\w){re.escape(label)}(?!\w)", text, re.IGNORECASE)):
-            return keyphrase._replace(phrase=spelling(found[0]), start=found.start(), end=found.end())
-    return Keyphrase(label, score)
