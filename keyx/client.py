@@ -133,7 +133,7 @@ class Client:
 
     def retrain(self, *, force: bool = False, seed: int = 0) -> Run:
         """Queue a refit, or return the one that is queued or running. `force` asks for no new labels."""
-        run = runs.request(self._database, TRAIN.name, {"force": force, "seed": seed})
+        run = runs.request(self._database, TRAIN.name, {"force": force, "seed": seed} if force or seed else {})
         self._wake(TRAIN)
         return run
 

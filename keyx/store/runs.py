@@ -50,7 +50,7 @@ class Superseded(Exception):
 
 
 def request(database: Database, kind: str, options: Mapping[str, Any]) -> Run:
-    """Queue a run, or return the one that is open. Until that starts, it takes these options."""
+    """Queue a run, or return the one that is open. Until that starts, it takes any options that are given."""
     with database.write() as connection:
         return _request(connection, kind, options)
 

@@ -152,7 +152,8 @@ def test_a_run_is_held_once_and_fails_after_three_deaths(site):
     with pytest.raises(runs.Superseded), site.database.write() as connection:
         runs.report(connection, frozen.token, "late")
     assert not runs.renew(site.database, frozen) and claim("dead") and not claim("next")
-    assert (last_refit(site).state, site.client.retrain().state) == ("failed", "queued")
+    assert (last_refit(site).state, site.client.retrain(force=True).state) == ("failed", "queued")
+    assert site.client.retrain().options["force"]
 
 
 def test_two_beats_fire_once_and_one_that_was_down_catches_up(site):
