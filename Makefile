@@ -13,9 +13,11 @@ demo: .venv/.base
 	KEYX_HOME=.demo $(BIN)/keyx ingest examples --wait
 	KEYX_HOME=.demo $(BIN)/keyx export --format table --top 10
 
+# The tests start hundreds of processes, which should neither compile keyx anew nor each use every core.
 test: .venv/.dev
 	@sh tests/install_servers.sh
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	@$(BIN)/python -m compileall -q keyx keyx/workers/ keyx/migrations/
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
