@@ -117,6 +117,14 @@ def language_code(tag: str) -> str | None:
     return code if code and len(code) <= 3 and code not in ("mis", "mul", "zxx") else None
 
 
+def parse_language(option: object) -> str | None:
+    """A language that the user names, which must be one. None where none is named."""
+    code = language_code(option) if isinstance(option, str) else None
+    if option is not None and not code:
+        raise InvalidOption(f"{option!r} is not a language code such as en or es")
+    return code
+
+
 def _string(value: object, name: str, limit: int) -> str:
     if value is None:
         return ""

@@ -13,7 +13,7 @@ from keyx.cli.moments import parse_moment
 from keyx.errors import InvalidOption
 from keyx.exports import printable, write_results
 from keyx.exports.dspace import FIELD, MAX_ROWS, Tally, batch_files
-from keyx.exports.targets import fill_folder, opened
+from keyx.exports.targets import fill_folder, is_stdout, opened
 from keyx.results import Result
 
 
@@ -36,14 +36,15 @@ def export(
     ] = None,
 ) -> None:
     """Print every document's result, or write files for DSpace's batch import."""
-    from keyx.documents import language_code
+    from keyx.documents import parse_language
 
-    since, code = parse_moment(changed_since, "--changed-since"), language and language_code(language)
-    if language and not code:
-        raise typer.BadParameter(f"{language!r} is not a language code such as en or es", param_hint="--language")
+    since = parse_moment(changed_since, "--changed-since")
+    try:
+        code = parse_language(language or None)
+    except InvalidOption as error:
+        raise typer.BadParameter(str(error), param_hint="--language") from None
     if items and format != "dspace":
         raise typer.BadParameter("it goes with --format dspace", param_hint="--items")
-    output = None if str(output) in ("-", "/dev/stdout") else output
     with keyx.Client() as client:
         results = _selected(client.results(top, changed_since=since), min_score, code, id_prefix)
         if format == "dspace":
@@ -65,7 +66,7 @@ def _export_to_dspace(results: Iterable[Result], output: Path | None, items: Pat
 
     tally = Tally()
     files = batch_files(results, Items(items).uuid if items else uuid_in, tally)
-    if output and output.suffix.lower() != ".csv":
+    if output and not is_stdout(output) and output.suffix.lower() != ".csv":
         for path in fill_folder(output, files):
             typer.echo(printable(str(path)))
     elif (only := next(files, None)) or not tally.without_uuid:

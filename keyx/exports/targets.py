@@ -11,9 +11,13 @@ from typing import TextIO
 from keyx.errors import InvalidOption
 
 
+def is_stdout(output: Path) -> bool:
+    """Its device is named too, since that leads to whatever file the shell has opened, which must not be replaced."""
+    return str(output) in ("-", "/dev/stdout")
+
+
 def opened(output: Path | None) -> AbstractContextManager[TextIO]:
-    """Standard output for None and for `-`."""
-    return nullcontext(sys.stdout) if output is None or str(output) == "-" else whole_file(output)
+    return nullcontext(sys.stdout) if output is None or is_stdout(output) else whole_file(output)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from keyx.batching import chunks
 from keyx.curation.decisions import Decision, parse_curator, parse_decision, parse_phrase
-from keyx.curation.lists import MAX_BLOCKED_CHARS, Blocks
+from keyx.curation.lists import MAX_BLOCKED_CHARS
 from keyx.curation.review import Review
 from keyx.documents import parse_id, parse_ids, storable
 from keyx.errors import InvalidLabel, InvalidOption
@@ -100,10 +100,6 @@ class Curating:
 
     def blocked(self) -> list[Block]:
         return decisions.read_blocks(self.database)
-
-    def blocks(self) -> Blocks:
-        """For results that are not stored."""
-        return Blocks(block.phrase for block in self.blocked())
 
 
 def _phrases(phrases: Iterable[str]) -> list[str]:

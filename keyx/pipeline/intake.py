@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from keyx.batching import batches, chunks
-from keyx.documents import Deletion, Document, language_code, parse_document, storable
+from keyx.documents import Deletion, Document, parse_document, parse_language, storable
 from keyx.errors import InvalidDocument, InvalidOption
 from keyx.pipeline.catalog import Catalog
 from keyx.pipeline.stages import FIRST, Role
@@ -68,9 +68,7 @@ class Intake:
             raise InvalidOption(f"the state is one of {', '.join(get_args(State))}, not {state!r}")
         if model is not None and (not isinstance(model, str) or storable(model) != model):
             raise InvalidOption(f"the model is a name such as `keyx models list` shows, not {model!r}")
-        code = language_code(language) if isinstance(language, str) else None
-        if language is not None and not code:
-            raise InvalidOption(f"{language!r} is not a language code such as en or es")
+        code = parse_language(language)
         conditions = having(model=model, language=code, state=state) + [has_failed] * (selection == "failed")
         if selection == "stale":
             catalog = Catalog.read(self.database, self.settings)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from keyx.documents import Document, language_code
+from keyx.documents import Document, parse_language
 from keyx.errors import InvalidDocument, InvalidOption
 from keyx.sources.folders import STDIN, walk
 from keyx.sources.formats import format_of
@@ -35,12 +35,11 @@ def read_documents(
 
     `record` is what the caller knows of a single file, as for `read_upload`.
     """
-    if language is not None and language_code(language) is None:
-        raise InvalidOption(f"{language!r} is not a language code such as en or es")
+    code = parse_language(language)
     known = parse_known(record)
     if known and (len(paths) != 1 or Path(paths[0]).is_dir()):
         raise InvalidOption("an id, a title or an abstract is for a single file, not for several or for a folder")
-    known |= parse_known({"language": language})
+    known |= parse_known({"language": code})
     return _in_order(paths, _Reading(Parsers(), options or ReadOptions(), known, "stdin"))
 
 

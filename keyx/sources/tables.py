@@ -10,14 +10,13 @@ from keyx.sources.archives import ZIP
 from keyx.sources.delimited import MAX_LINES_ABOVE_HEADINGS, Row, delimited_rows
 from keyx.sources.source import Refusal, Source
 from keyx.sources.workbooks import open_sheets
-from keyx.text.keys import without_accents
+from keyx.text.keys import plain_words
 
 Rows = Iterator[Row | Refusal]
 Lacking = Callable[[list[str]], Sequence[str]]  # The required fields that a row would lack as the row of headings.
 
 MAX_COLUMNS = 16_384  # Excel's own limit.
 _MAX_HEADING_CHARS = 200
-_WORD = re.compile(r"[^\W_]+")
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]00?")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 _SPOILT = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|#(?:N/[AD]|[¡¿]?[A-Z]{3,6}[!?])")
@@ -84,7 +83,7 @@ def named_columns(source: Source, fields: Collection[str]) -> dict[str, str]:
 
 def fold(heading: str) -> str:
     """'titulo' for 'Título', ' TITULO: ' or 'titulo*'."""
-    return "".join(_WORD.findall(without_accents(heading).casefold())) if len(heading) < _MAX_HEADING_CHARS else ""
+    return "".join(plain_words(heading)) if len(heading) < _MAX_HEADING_CHARS else ""
 
 
 def cell_id(cell: str) -> str:

@@ -16,6 +16,7 @@ from keyx.store.keyphrases import write_lists
 from keyx.store.labels import supplied
 from keyx.store.locks import lock_documents, numbers_of
 from keyx.store.tables import decisions, documents, jobs, labels, results
+from keyx.text.keys import plain_words
 
 Deliveries = dict[str, list[Document | Deletion]]
 
@@ -110,7 +111,7 @@ def _content(version: Version) -> dict[str, Any]:
         "size": document.size,
         "language": document.language,
         "note": document.note,
-        "title_words": terms.cell(terms.title_words(document.title)),
+        "title_words": terms.cell(plain_words(document.title)),
         "title": document.title,
         "text": document.text,
     }

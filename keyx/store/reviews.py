@@ -13,6 +13,7 @@ from keyx.store.keyphrases import suggestions
 from keyx.store.labels import all_labels, blocked, texts
 from keyx.store.results import numbered_results
 from keyx.store.tables import decisions, documents, findings, is_doubted, results
+from keyx.text.keys import plain_words
 
 _PAGE = 100  # Of documents that may be whole theses
 _MAX_WORDS = 30
@@ -79,7 +80,7 @@ def progress(database: Database) -> Progress:
 
 def search(database: Database, query: str, limit: int) -> list[Found]:
     """The document with this id, then those whose title has all these words, then those with this phrase."""
-    words, keys = terms.title_words(query)[:_MAX_WORDS], terms.possible_keys(query)
+    words, keys = plain_words(query)[:_MAX_WORDS], terms.possible_keys(query)
     with database.read() as connection:
         searches = [select(documents.c.number).where(documents.c.id == query, ~documents.c.deleted)]
         if words:

@@ -1,20 +1,14 @@
 """Columns of search terms. PostgreSQL indexes them as a `tsvector`; SQLite reads through them."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from sqlalchemy import ColumnElement, Connection, and_, cast, or_
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from keyx.curation.decisions import key_of
-from keyx.text.keys import KEYED_LANGUAGES, without_accents
+from keyx.text.keys import KEYED_LANGUAGES
 
-_WORDS = re.compile(r"[^\W_]+").findall
 _MAX_CHARS = 100  # A lexeme holds 2,046 bytes.
-
-
-def title_words(title: str) -> list[str]:
-    return _WORDS(without_accents(title).casefold())
 
 
 def possible_keys(phrase: str) -> set[str]:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from keyx.text.characters import COMBINING, spelling
 
 _PART = re.compile(rf"\.(?i:net)\b|[^\W_]+(?:[{COMBINING}]+[^\W_]*|[.&/][^\W_]+)*[+#]*")
+_WORD = re.compile(r"[^\W_]+")
 _POSSESSIVE = re.compile(r"['’][sS]\b")
 _ACCENT = re.compile("[\u0300-\u036f](?<![nN]\u0303)")  # Ñ is a letter: "año" is not "ano".
 
@@ -56,6 +57,11 @@ def phrase_key(phrase: str, language: str) -> str:
         return singular(_folded(phrase))
     parts = _PART.findall(_POSSESSIVE.sub("", without_accents(spelling(phrase))))
     return "".join(map(singular, map(_folded, parts)))
+
+
+def plain_words(text: str) -> list[str]:
+    """Without case, accents or marks: for searching titles and knowing headings, where number is kept."""
+    return _WORD.findall(without_accents(text).casefold())
 
 
 def without_accents(text: str) -> str:

@@ -8,10 +8,11 @@ from anyio import to_thread
 from fastapi import APIRouter, Body, File, Form, Query, Response, UploadFile
 from pydantic import Field
 
-from keyx.documents import Deletion, Document, parse_document, storable
+from keyx.documents import Deletion, Document, storable
 from keyx.errors import InvalidDocument
 from keyx.sources import ReadOptions, Refusal, read_upload
 from keyx.sources.keywords import split_keywords
+from keyx.sources.known import parse_known
 from keyx.sources.options import DateOrder, parse_columns
 from keyx.web.problems import MAX_CAUSES, Cause, blaming, invalid
 from keyx.web.schemas import Record, Strict, refused_record
@@ -113,7 +114,7 @@ def _known(upload: Upload) -> dict[str, Any]:
     if len(upload.file) > 1 and known.keys() - {"language"}:
         raise invalid([Cause("an id, a title, an abstract, keyphrases or a time is for a single file", "file")])
     try:
-        parse_document({"id": "-", "text": ""} | known)
+        parse_known(known)
     except InvalidDocument as error:
         raise invalid([Cause(str(error), refused_record(0, None, str(error)).field)]) from None
     return known
